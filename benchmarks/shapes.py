@@ -80,7 +80,7 @@ GOALS = {
     "20,000 × 10": (Shape(20_000), _TEN_FEATURES),
     "200,000 × 10": (Shape(200_000), _TEN_FEATURES),
     "50,000 × 2": (Shape(50_000, 2, 3, kind="blobs"), _PEAKS),
-    "1,000,000 × 2": (Shape(1_000_000, 2, 3, kind="blobs"), {"STDP": 3, "STDTDT": 3}),
+    "1,000,000 × 2": (Shape(1_000_000, 2, 3, kind="blobs"), {"STDP": 3, "STDTDT": 3, "STDPM": 4.5}),
     "HTRU2": (Shape(kind="htru2"), _PEAKS),
     "5,000 × 100": (Shape(5_000, 100), _PEAKS),
     "3,000 × 784": (Shape(3_000, 784), _PEAKS),

@@ -9,7 +9,7 @@ import numba
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from srclib.geometry.tiles import TILE
+from srclib.geometry.vectors import TILE
 
 PAIRS_PER_BLOCK = 4_000_000  # about a millisecond: less is not worth a thread
 _thread_pools = cache(ThreadpoolController)

@@ -8,29 +8,20 @@ import numpy as np
 from srclib._types import Floats, Ints
 from srclib.geometry.blocks import over_blocks
 from srclib.geometry.leaves import (
-    NO_BOXES,
     NO_SCREEN,
     Screen,
     box_squares,
     corners,
-    kd_leaves,
+    in_leaves,
     sift,
     sketch,
     workspace,
-    worth_boxes,
     worth_screen,
 )
-from srclib.geometry.tiles import (
-    SLACK,
-    TILE,
-    compiled,
-    credit,
-    first_bits,
-    lowest_bit,
-    pair_squares,
-)
+from srclib.geometry.tiles import SLACK, compiled, credit, first_bits, pair_squares
+from srclib.geometry.vectors import TILE, lowest_bit, near_box
 
-MOST_KEPT = 8_000_000  # pairs that one pass aims to keep, at 16 bytes each
+MOST_KEPT = 16_000_000  # pairs that one pass aims to keep, at 16 bytes each
 
 
 class Census(NamedTuple):
@@ -46,11 +37,9 @@ class Pairs:
     """The pairs of rows of X, laid out for passes over all of them."""
 
     def __init__(self, X: Floats, verbose: bool) -> None:
-        self.X, self.title, n = X, "cut-off" if verbose else None, len(X)
-        self.size, self.order, self.boxes = n * (n - 1) // 2, np.arange(n), NO_BOXES
-        if worth_boxes(X, n, n):
-            self.order, self.boxes = kd_leaves(X, self.order)
-        self.screen = sketch(X, self.order, self.order) if worth_screen(X, n, n) else NO_SCREEN
+        self.title, n, self.rows = "cut-off" if verbose else None, len(X), np.arange(len(X))
+        self.size, (self.X, self.order, self.boxes) = n * (n - 1) // 2, in_leaves(X)
+        self.screen = sketch(self.X, self.rows, self.rows) if worth_screen(X, n, n) else NO_SCREEN
 
     def sample(self) -> Floats:
         """Random distances, so many that they cost about as much as the pairs they leave open."""
@@ -68,9 +57,9 @@ class Pairs:
             room = min(2 * MOST_KEPT, (last - first) * last) if low < high else 0
             own, distances = np.zeros((2, last + TILE), np.int64), np.empty(room)
             pairs = np.empty((room, 2), np.int32)
-            layout = self.X, self.order, self.boxes, self.screen
+            layout = self.X, self.rows, self.boxes, self.screen
             kept, *found = _census(first, last, *layout, low, high, stride, own, distances, pairs)
-            return own, found, distances[:kept].copy(), pairs[:kept].copy()
+            return own, found, distances[:kept].copy(), self.order[pairs[:kept]].astype(np.int32)
 
         def gather(blocks: Iterable[Any]) -> Iterable[Any]:
             for own, found, *kept in blocks:
@@ -135,7 +124,7 @@ def _census(
     first: int,
     last: int,
     X: Floats,
-    order: Ints,
+    rows: Ints,
     boxes: Floats,
     screen: Screen,
     low: float,
@@ -145,7 +134,7 @@ def _census(
     distances: Floats,
     pairs: np.ndarray,
 ) -> tuple[int, int, int]:
-    """Sort the pairs between the slots from ``first`` to ``last`` and all earlier slots.
+    """Sort the pairs between ``rows[first:last]`` and all earlier rows.
 
     Returns how many pairs were kept, lie between ``low`` and ``high``, and equal ``high``.
     """
@@ -155,13 +144,13 @@ def _census(
     inner, outer = low * low * (1 - SLACK) - 5e-324, high * high * (1 + SLACK)
     inner = min(inner, 1e308)  # an infinite square is not under an infinite bound
     near, far = np.empty(last // TILE + 1), np.empty(last // TILE + 1)
-    points, to_leaf, bounds = np.empty((len(lows), TILE)), np.empty(TILE), np.empty(TILE)
+    points, bounds = np.empty((len(lows), TILE)), np.empty(TILE)
     for j in range(TILE):
         bounds[j] = outer
     n_kept = n_between = n_at_high = 0
     for base in range(first, last, TILE):
         size, own = min(TILE, last - base), base // TILE
-        corners(X, order[base : base + size], points)
+        corners(X, rows[base : base + size], points)
         box_squares(lows, highs, lows, highs, own, near[: own + 1])
         box_squares(highs, lows, highs, lows, own, far[: own + 1])
         for leaf in range(own + 1):
@@ -174,29 +163,31 @@ def _census(
                 for j in range(size):
                     under[base + j] += TILE
                 continue
-            box_squares(points, points, lows, highs, leaf, to_leaf[:size])
-            n, columns = 0, order[left : left + TILE]
-            for j in range(size):
-                active[0, n], active[1, n] = base + j, order[base + j]
-                masks[0, n] = first_bits(base + j - left)
-                n += to_leaf[j] <= outer
-            if n:
-                sift(X, screen, leaf, columns, inner, bounds[:n], work)
-            for i in range(n):
-                mask, nearer, level = masks[0, i], masks[1, i], 0
+            n, open_rows = 0, near_box(points, boxes, leaf, bounds) & first_bits(size)
+            while open_rows:
+                row, open_rows = base + lowest_bit(open_rows), open_rows & (open_rows - 1)
+                active[0, n], active[1, n], masks[0, n] = row, row, first_bits(row - left)
+                n += 1
+            if not n:
+                continue
+            level, columns = 0, rows[left : left + TILE]
+            busy = sift(X, screen, leaf, columns, inner, bounds[:n], work)
+            while busy:  # the rows with a square that only its root can place
+                i, busy = lowest_bit(busy), busy & (busy - 1)
+                mask, masks[0, i] = masks[0, i], 0
                 while mask:
                     j, mask = lowest_bit(mask), mask & (mask - 1)
                     distance = np.sqrt(squares[i, j])
-                    nearer |= int(distance < low) << j
-                    level |= int(distance == low) << j
+                    masks[1, i] |= int(distance < low) << j
+                    masks[0, i] |= int(distance == low) << j
                     n_at_high += (distance == high) & (low < high)
                     if low < distance < high:
                         if n_kept * stride == n_between and n_kept < len(distances):
-                            pairs[n_kept, 0], pairs[n_kept, 1] = active[1, i], columns[j]
+                            pairs[n_kept, 0], pairs[n_kept, 1] = active[0, i], left + j
                             distances[n_kept], n_kept = distance, n_kept + 1
                         n_between += 1
-                if nearer:
-                    credit(under, active[0, i], left, nearer)
-                if level:
-                    credit(at_low, active[0, i], left, level)
+                level |= masks[0, i]
+            credit(under, active[0], left, masks[1, :n])
+            if level:
+                credit(at_low, active[0], left, masks[0, :n])
     return n_kept, n_between, n_at_high

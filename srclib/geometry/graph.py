@@ -6,18 +6,8 @@ import numpy as np
 
 from srclib._types import Floats, Ints
 from srclib.geometry.blocks import over_blocks
-from srclib.geometry.tiles import (
-    LANES,
-    TILE,
-    at_most,
-    compiled,
-    fill,
-    first_bits,
-    helper,
-    lowest_bit,
-    transpose,
-    unsigned,
-)
+from srclib.geometry.tiles import compiled, first_bits, helper, transpose, unsigned
+from srclib.geometry.vectors import LANES, TILE, at_most, fill, lowest_bit
 
 MOST_TABLED = 4_000  # rows, for a table of 128 MB
 

@@ -8,19 +8,8 @@ from typing import Any
 import numpy as np
 
 from srclib._types import Floats, Ints
-from srclib.geometry.tiles import (
-    LANES,
-    TILE,
-    at_most,
-    compiled,
-    count_bits,
-    fill,
-    helper,
-    lowest_bit,
-    pair_squares,
-    transpose,
-    unsigned,
-)
+from srclib.geometry.tiles import compiled, helper, pair_squares, transpose, unsigned
+from srclib.geometry.vectors import LANES, TILE, at_most, count_bits, fill, lowest_bit
 
 MOST_BOX_FEATURES = 16  # with more, nearly all boxes touch
 LEAST_BOXED = 256  # rows on each side, under which ordering them costs more than it saves
@@ -40,6 +29,14 @@ def worth_screen(X: Floats, n_queries: int, n_references: int) -> bool:
     return enough and 4 < X.shape[1] < 50_000
 
 
+def in_leaves(X: Floats) -> tuple[Floats, Ints, Floats]:
+    """X in the order of ``kd_leaves``, that order, and the boxes, if they pay."""
+    if not worth_boxes(X, len(X), len(X)):
+        return X, np.arange(len(X)), NO_BOXES
+    order, boxes = kd_leaves(X, np.arange(len(X)))
+    return X.take(order, axis=0), order, boxes
+
+
 @compiled
 def kd_leaves(X: Floats, rows: Ints) -> tuple[Ints, Floats]:
     """Order ``rows`` so that every ``TILE`` of them are a leaf of a k-d tree.
@@ -54,15 +51,18 @@ def kd_leaves(X: Floats, rows: Ints) -> tuple[Ints, Floats]:
     leaf, ends[0] = 0, n_leaves  # the node that starts at a leaf ends before `ends[leaf]`
     while leaf < n_leaves:
         start, stop = leaf * TILE, min(ends[leaf] * TILE, len(rows))
-        step = 1 if stop - start <= TILE else (stop - start) // 16  # a sample picks the feature
-        widest, extent = 0, 0.0
+        step = 1 if stop - start <= TILE else (stop - start) // 32  # a sample picks the feature
+        widest, most = 0, 0.0  # the feature of the greatest variance
         for f in range(X.shape[1]):
-            low, high = np.inf, -np.inf
+            low, high, origin, total, squares = np.inf, -np.inf, X[rows[order[start]], f], 0.0, 0.0
             for slot in range(start, stop, step):
-                low, high = min(low, X[rows[order[slot]], f]), max(high, X[rows[order[slot]], f])
+                x = X[rows[order[slot]], f]
+                low, high = min(low, x), max(high, x)
+                total, squares = total + (x - origin), squares + (x - origin) ** 2
             boxes[0, f, leaf], boxes[1, f, leaf] = low, high
-            if high - low > extent:
-                widest, extent = f, high - low
+            scatter = squares - total * total / -((start - stop) // step)
+            if scatter > most:
+                widest, most = f, scatter
         if stop - start <= TILE:
             leaf += 1
             continue
@@ -211,7 +211,7 @@ def sift(
             largest = max(largest, abs(panels[j // (2 * LANES), d + 1, j % (2 * LANES)]))
         for i in range(n):
             mask, under = masks[0, i] & at_most(rough, i, TILE, highs[i]), 0
-            if low > 0:
+            if low > 0 and mask:
                 sure = low - 3 * _margin(d) * (abs(left[queries[0, i], d]) + largest) - 1e-29
                 under = mask & at_most(rough, i, TILE, sure) if sure > 0 else 0
             masks[0, i], masks[1, i] = mask ^ under, under

@@ -1,5 +1,6 @@
 """Exact nearest neighbours. Equal distances go to the lower row index."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,17 +20,8 @@ from srclib.geometry.leaves import (
     worth_boxes,
     worth_screen,
 )
-from srclib.geometry.tiles import (
-    SLACK,
-    TILE,
-    at_most,
-    compiled,
-    count_bits,
-    first_bits,
-    helper,
-    lowest_bit,
-    unsigned,
-)
+from srclib.geometry.tiles import SLACK, compiled, first_bits, helper, unsigned
+from srclib.geometry.vectors import LANES, TILE, at_most, count_bits, kth_lane, lowest_bit, near_box
 
 NOBODY = np.iinfo(np.int64).max
 _UNRANKED = np.empty(0)
@@ -51,7 +43,7 @@ class Neighbors(NamedTuple):
 
     def of(self, queries: Ints) -> "Neighbors":
         """A copy of the lists of some queries."""
-        return Neighbors(self.distances[queries], self.indices[queries])
+        return Neighbors(self.distances.take(queries, 0), self.indices.take(queries, 0))
 
 
 def merge(
@@ -64,11 +56,7 @@ def merge(
     verbose: bool = False,
 ) -> Neighbors:
     """Merge ``references[start[q]:stop[q]]`` (by default, all) into each list q, in place."""
-    asked = np.zeros((3, len(queries)), np.int64)
-    asked[0], asked[1] = queries, np.arange(len(queries))
-    positions = np.arange(len(references))
-    if start is not None:
-        asked[2] = start
+    asked, positions = _asked(queries, 0 if start is None else start), np.arange(len(references))
     ranks: Floats = _UNRANKED if stop is None else positions.astype(np.float64)
     limits: Floats = _UNRANKED if stop is None else (stop - 1).astype(np.float64)
     _search(lists, X, asked, references, positions, ranks, limits, verbose)
@@ -83,9 +71,25 @@ def nearest_rows(X: Floats, k: int, verbose: bool = False) -> Neighbors:
 
 def nearest_to(queries: Floats, references: Floats, k: int) -> Neighbors:
     """The ``k`` nearest rows of ``references`` for each new point."""
-    n = len(references)
-    X = np.ascontiguousarray(np.vstack([references, queries]))
-    return merge(Neighbors.empty(len(queries), min(k, n)), X, np.arange(n, len(X)), np.arange(n))
+    return References(references).nearest_to(queries, k)
+
+
+class References:
+    """Rows among which new points find their neighbours. Their leaves are kept between calls."""
+
+    def __init__(self, X: Floats) -> None:
+        self.X = np.ascontiguousarray(X)
+
+    def nearest_to(self, queries: Floats, k: int) -> Neighbors:
+        n, X = len(self.X), np.concatenate([self.X, np.ascontiguousarray(queries)])
+        lists, asked = Neighbors.empty(len(queries), min(k, n)), _asked(np.arange(n, len(X)))
+        leaves = self._leaves if worth_boxes(X, len(queries), n) else None
+        _search(lists, X, asked, rows := np.arange(n), rows, _UNRANKED, _UNRANKED, leaves=leaves)
+        return lists
+
+    @cached_property
+    def _leaves(self) -> tuple[Ints, Floats]:
+        return kd_leaves(self.X, np.arange(len(self.X)))
 
 
 class GrowingNeighbors:
@@ -115,6 +119,12 @@ class GrowingNeighbors:
         self.lists.distances[rows], self.lists.indices[rows], self.seen[rows] = np.inf, NOBODY, 0
 
 
+def _asked(queries: Ints, start: Ints | int = 0) -> Ints:
+    asked = np.empty((3, len(queries)), np.int64)
+    asked[0], asked[1], asked[2] = queries, np.arange(len(queries)), start
+    return asked
+
+
 @compiled
 def _catch_up(seen: Ints, rows: Ints, n_members: int) -> tuple[Ints, Ints]:
     """Mark ``rows`` as up to date, and return ``asked`` and ``positions`` for making them so."""
@@ -140,6 +150,7 @@ def _search(
     ranks: Floats,
     limits: Floats,
     verbose: bool = False,
+    leaves: tuple[Ints, Floats] | None = None,
 ) -> None:
     """Merge ``references[positions]`` into the lists, with the shortcuts that pay at this size.
 
@@ -150,8 +161,8 @@ def _search(
     boxes, screen, columns = (NO_BOXES, NO_BOXES), NO_SCREEN, references[positions]
     if worth_boxes(X, *sizes):
         order, own_boxes = kd_leaves(X, asked[0])
-        same = np.array_equal(asked[0], columns)
-        their_order, their_boxes = (order, own_boxes) if same else kd_leaves(X, columns)
+        leaves = (order, own_boxes) if np.array_equal(asked[0], columns) else leaves
+        their_order, their_boxes = leaves or kd_leaves(X, columns)
         asked, positions = asked.take(order, axis=1), positions[their_order]
         columns = columns[their_order]
         boxes, limits = (own_boxes, their_boxes), limits[order] if len(limits) else limits
@@ -183,9 +194,15 @@ def _merge(
     active, masks, squares = work[0], work[1], work[2]
     lows, highs, own_lows, own_highs = boxes[0], boxes[1], own_boxes[0], own_boxes[1]
     n_leaves, k = -(-len(positions) // TILE), distances.shape[1] - 1
-    to_leaves, to_leaf = np.empty(n_leaves), np.empty((1, TILE))
-    bounds, active_bounds = np.empty(TILE), np.empty(TILE)
-    points, keys = np.empty((len(lows), TILE)), np.empty((2, TILE))
+    to_leaves, bounds, active_bounds = np.empty(n_leaves), np.empty(TILE), np.empty(TILE)
+    points, places, keys = (
+        np.empty((len(lows), TILE)),
+        np.empty((n_leaves, TILE)),
+        np.empty((n_leaves, TILE)),
+    )
+    firsts = np.empty((n_leaves, 2), np.int64)  # a leaf's least position and row, once visited
+    for leaf in range(n_leaves):
+        firsts[leaf, 0] = NOBODY
     for base in range(first, last, TILE):
         size, home, reach = min(TILE, last - base), 0, np.inf
         for j in range(size):
@@ -199,40 +216,42 @@ def _merge(
             leaf = home + (step + 1) // 2 if step % 2 else home - step // 2
             if not 0 <= leaf < n_leaves or to_leaves[leaf] > reach:
                 continue
-            box_squares(points, points, lows, highs, leaf, to_leaf[0, :size])
-            near = at_most(to_leaf, 0, TILE, bounds) & first_bits(size)
+            near = near_box(points, boxes, leaf, bounds) & first_bits(size)
             if not near:
                 continue
             columns = references[leaf * TILE : (leaf + 1) * TILE]
-            width, earliest, least_row = len(columns), NOBODY, NOBODY
-            for j in range(width):
-                keys[0, j] = position = positions[unsigned(leaf * TILE + j)]
-                earliest, least_row = min(earliest, position), min(least_row, columns[j])
-            for j in range(width if len(ranks) else 0):
-                keys[1, j] = ranks[positions[leaf * TILE + j]]
-            n = 0
+            n, width, earliest, least_row = 0, len(columns), firsts[leaf, 0], firsts[leaf, 1]
+            if earliest == NOBODY:
+                least_row = NOBODY
+                for j in range(width):
+                    places[leaf, j] = position = positions[unsigned(leaf * TILE + j)]
+                    keys[leaf, j] = ranks[unsigned(position)] if len(ranks) else 0.0
+                    earliest, least_row = min(earliest, position), min(least_row, columns[j])
+                firsts[leaf, 0], firsts[leaf, 1] = earliest, least_row
             while near:
                 j, near = unsigned(lowest_bit(near)), near & (near - 1)
                 q, mask = unsigned(base) + j, first_bits(width)
                 if bounds[j] == 0 and least_row > indices[asked[1, q], k]:
                     continue  # its list is full of copies, and any here would lose the tie
                 if asked[2, q] > earliest:
-                    mask &= ~at_most(keys, 0, width, asked[2, q] - 1)
+                    mask &= ~at_most(places, leaf, width, asked[2, q] - 1)
                 if len(ranks):
-                    mask &= at_most(keys, 1, width, limits[q])
+                    mask &= at_most(keys, leaf, width, limits[q])
                 active[0, n], active[1, n] = q, asked[0, q]
                 masks[0, n], active_bounds[n] = mask, bounds[j]
                 n += mask != 0
             busy = sift(X, screen, leaf, columns, 0.0, active_bounds[:n], work) if n else 0
+            stale = busy != 0 and len(lows) > 0
             while busy:
                 i, busy = lowest_bit(busy), busy & (busy - 1)
                 own, row = asked[1, active[0, i]], active[1, i]
                 bounds[active[0, i] - base] = _admit(
                     distances[own], indices[own], row, columns, squares[i:], masks[0, i]
                 )
-            reach = 0.0
-            for j in range(size if len(lows) else 0):
-                reach = bounds[j] if bounds[j] > reach else reach
+            if stale:
+                reach = 0.0
+                for j in range(size):
+                    reach = bounds[j] if bounds[j] > reach else reach
 
 
 @helper(forceinline=True)
@@ -241,7 +260,11 @@ def _admit(
 ) -> float:
     """Insert the masked ``columns`` into one list, and return the square that may still enter."""
     last, worst = unsigned(len(distances) - 1), distances[-1]
-    if count_bits(mask) > len(distances) + 4:  # Insertions are slow, so quickselect first.
+    # Insertions are slow, so first look for a bound: a quick one, and else by quickselect.
+    if count_bits(mask) > len(distances) + 1 and len(distances) < LANES:
+        bound = kth_lane(squares, mask, len(distances)) * (1 + SLACK)
+        mask &= at_most(squares, 0, len(columns), bound)
+    if count_bits(mask) > len(distances) + 4:
         needed = len(distances) + ((mask & at_most(squares, 0, len(columns), 0.0)) != 0)  # itself?
         pivots, kth = mask, np.inf
         while pivots:

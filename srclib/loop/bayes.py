@@ -60,9 +60,8 @@ class Bayes(Learner):
 
     @classmethod
     def predict_proba_rows(cls, state: "State", rows: Ints, view: Ints | None) -> Floats:
-        return _posterior(
-            state.X[rows], _columns(state, view), state.base.adaptive, *_running(state)
-        )
+        X, columns = state.X.take(rows, axis=0), _columns(state, view)
+        return _posterior(X, columns, state.base.adaptive, *_running(state))
 
 
 @with_parameters

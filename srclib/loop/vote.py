@@ -7,7 +7,7 @@ import numpy as np
 
 from srclib._parameters import choice, count, with_parameters
 from srclib._types import Floats, Ints
-from srclib.geometry.neighbors import nearest_to
+from srclib.geometry.neighbors import References
 from srclib.geometry.tiles import compiled
 from srclib.loop.learner import Learner
 from srclib.loop.own import OwnClassifier
@@ -28,16 +28,16 @@ class Vote(Learner):
     """A ``NearestNeighborVote`` that follows the labelled set by updating its neighbour lists."""
 
     def fit(self, X: Floats, codes: Ints) -> Self:
-        self.points, self.codes = np.ascontiguousarray(X), codes
+        self.voters, self.codes = References(X), codes
         return self
 
     def predict_proba(self, X: Floats) -> Floats:
-        distances, indices = nearest_to(np.ascontiguousarray(X), self.points, self.base.n_neighbors)
+        distances, indices = self.voters.nearest_to(X, self.base.n_neighbors)
         return self._shares(distances, self.codes[indices], self.codes)
 
     @property
     def model(self) -> Any:
-        return self.base._around(self, self.points.shape[1])
+        return self.base._around(self, self.voters.X.shape[1])
 
     @classmethod
     def predict_rows(cls, state: "State", rows: Ints, view: Ints | None) -> Ints:
@@ -90,7 +90,7 @@ class NearestNeighborVote(OwnClassifier):
     @property
     def points_(self) -> Floats:
         """The training rows."""
-        return cast(Vote, self.learner_).points
+        return cast(Vote, self.learner_).voters.X
 
 
 @compiled

@@ -92,7 +92,7 @@ class STDTDT(SemiSupervisedClassifier):
             shares = self._memberships(state, offered)
             contrasts = contrast(shares, self.probability_floor)
             sure = contrasts > threshold
-            rows, labels = offered[sure], shares[sure].argmax(axis=1)
+            rows, labels = offered[sure], shares.argmax(axis=1)[sure]
             state.notes = {
                 "offered": len(offered),
                 "threshold": threshold,
@@ -171,9 +171,10 @@ class Sides:
 
     def nearest(self, state: State, rows: Ints, labels: Ints) -> tuple[Neighbors, Neighbors]:
         """Both lists of ``rows``. A side with too few members is padded with infinity."""
-        changed = rows[self.proposed[rows] != labels]
-        self.same.forget(changed)
-        self.other.forget(changed)
+        before = self.proposed[rows]
+        if len(changed := rows[(before != labels) & (before >= 0)]):
+            self.same.forget(changed)
+            self.other.forget(changed)
         self.proposed[rows] = labels
         known = state.labels[state.labeled]
         for label in np.bincount(labels).nonzero()[0]:
@@ -190,9 +191,9 @@ def difference_test(
     if "sides" not in state.memo:
         state.memo["sides"] = Sides(state.X, n_neighbors)
     same, other = state.memo["sides"].nearest(state, rows, labels)
-    both = np.isfinite(same.distances) & np.isfinite(other.distances)  # equally many a side
+    both = np.isfinite(same.distances + other.distances)  # equally many a side
     own, foreign = (
-        (factor[np.where(both, side.indices, 0)] * np.where(both, side.distances, 0)).sum(axis=1)
+        np.where(both, factor.take(side.indices, mode="clip") * side.distances, 0).sum(axis=1)
         for side in (same, other)
     )
     return np.where(own > foreign, RETRY, labels)

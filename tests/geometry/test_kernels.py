@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import rankdata
 from threadpoolctl import threadpool_limits
 
-from srclib.geometry import Geometry, blocks, cutoff, density, graph, leaves, local
-from srclib.geometry.neighbors import GrowingNeighbors, Neighbors, merge, nearest_rows, nearest_to
+from srclib.geometry import Geometry, blocks, cutoff, gaussian, graph, grid, leaves, local, vectors
+from srclib.geometry.neighbors import GrowingNeighbors, Neighbors, References, merge, nearest_rows
 from tests import twins
 from tests.samples import KINDS, points
 
@@ -42,7 +43,8 @@ def X(request, rows_of_a_kind, monkeypatch):
     monkeypatch.setattr(leaves, "LEAST_SCREENED", 1 if large else 1000)
     if large:
         monkeypatch.setattr(blocks, "PAIRS_PER_BLOCK", 1)
-        monkeypatch.setattr(density, "LEAST_BLOCK", 128)
+        monkeypatch.setattr(gaussian, "LEAST_BLOCK", 128)
+        monkeypatch.setattr(gaussian, "LEAST_ESTIMATED", 1)
         monkeypatch.setattr(cutoff, "MOST_KEPT", 200)
         monkeypatch.setattr(graph, "MOST_TABLED", 0)
     return rows_of_a_kind
@@ -51,9 +53,6 @@ def X(request, rows_of_a_kind, monkeypatch):
 @pytest.fixture(params=KINDS)
 def easy(request):
     return points(request.param)
-
-
-exp_minus = np.vectorize(density.exp_minus)
 
 
 def sorted_lists(D, allowed, k):
@@ -69,7 +68,7 @@ def assert_same(found, expected):
         assert_array_equal(ours, theirs)
 
 
-@pytest.mark.parametrize("k", [1, 15, 400])
+@pytest.mark.parametrize("k", [1, 3, 7, 15, 400])
 def test_neighbors_equal_a_sort_by_distance_and_index(X, k):
     assert_same(nearest_rows(X, k), sorted_lists(twins.distances(X), True, min(k, len(X) - 1)))
 
@@ -84,7 +83,9 @@ def test_each_query_sees_only_its_range_of_references(X):
 
 def test_new_points_may_coincide_with_references(X):
     expected = np.argsort(twins.distances(X)[150:, :200], axis=1, kind="stable")[:, :4]
-    assert_array_equal(nearest_to(X[150:], X[:200], 4).indices, expected)
+    references = References(X[:200])
+    assert_array_equal(references.nearest_to(X[150:], 4).indices, expected)
+    assert_array_equal(references.nearest_to(X[:149:-2], 4).indices, expected[::-2])  # kept leaves
 
 
 @pytest.mark.parametrize("denser_only", [False, True])
@@ -136,24 +137,67 @@ def test_peak_tree_equals_its_twin(X, kernel):
     assert_allclose(tree.delta, np.where(tree.parent == rows, D.max(axis=1), D[rows, tree.parent]))
 
 
-def test_gaussian_terms_are_added_in_row_order(X):
-    S, scale = twins.squares(X), 1 / (2.5 * 2.5)
-    weights = np.where(S > 0, exp_minus(S * scale), 0)
-    expected = weights.cumsum(axis=1)[:, -1] + ((S == 0).sum(axis=1) - 1)
-    assert_array_equal(density.gaussian_density(X, 2.5), expected)
-
-
-def test_copies_have_bitwise_equal_gaussian_densities():
-    X = points("copies")
-    _, first, group = np.unique(X, axis=0, return_index=True, return_inverse=True)
-    rho = density.gaussian_density(X, 0.7)
-    assert_array_equal(rho, rho[first[group.ravel()]])
+@numba.njit
+def exp_minus(x, scale):
+    weights = np.zeros((len(x), x.shape[1] + 16))
+    weights[:, :-16] = x
+    for i in range(len(x)):
+        vectors.exp_minus(weights, i, x.shape[1], scale)
+    return weights[:, :-16]
 
 
 def test_own_exponential_matches_numpy():
-    x = np.concatenate([np.linspace(0, 699, 4001), np.logspace(-20, 0, 100)])
-    assert_allclose(exp_minus(x), np.exp(-x), rtol=6e-16)
-    assert exp_minus(np.inf) == 0
+    x = np.concatenate([np.linspace(0.01, 699, 4001), np.logspace(-20, 0, 100)])[None]
+    assert_allclose(exp_minus(x, 1.0), np.exp(-x), rtol=6e-16)
+    assert exp_minus(np.array([[0, np.inf]]), 1.0).tolist() == [[0, 0]]
+
+
+def in_row_order(X, radius):
+    S = twins.squares(X)
+    return exp_minus(S, 1 / (radius * radius)).cumsum(axis=1)[:, -1] + ((S == 0).sum(axis=1) - 1)
+
+
+def test_gaussian_terms_are_added_in_row_order(X):
+    expected = in_row_order(X, 2.5)
+    assert_array_equal(gaussian.over_pairs(X, leaves.NO_BOXES, 2.5), expected)
+    assert_array_equal(gaussian.at_rows(X[::3], X, 2.5), expected[::3])
+
+
+@pytest.fixture(params=[1, 2, 3, 5])
+def narrow(request, rows_of_a_kind, monkeypatch):
+    """Rows of so few features that the grid or the leaves estimate their density."""
+    monkeypatch.setattr(leaves, "LEAST_BOXED", 1)
+    monkeypatch.setattr(gaussian, "LEAST_ESTIMATED", 1)
+    monkeypatch.setitem(grid.LEAST_ROWS, 3, 0)
+    return np.ascontiguousarray(rows_of_a_kind[:, : request.param])
+
+
+@pytest.mark.parametrize("percent", [0.5, 20])
+def test_estimates_are_within_their_bound_and_change_no_rank_or_tie(narrow, percent):
+    radius = twins.cutoff(twins.distances(narrow), percent)
+    exact, found = in_row_order(narrow, radius), gaussian.gaussian_density(narrow, radius)
+    assert_array_equal(rankdata(found), rankdata(exact))
+    assert_allclose(found, exact, 1e-11)
+    estimates = gaussian.through_leaves(narrow, radius, None), grid.through_grid(narrow, radius)
+    for estimate, error in filter(None, estimates):
+        assert (abs(estimate - exact) <= error / 2 * (exact + 1)).all()
+
+
+@pytest.mark.parametrize("n_features", [2, 4])
+def test_mirror_images_keep_the_ranks_of_their_sums_in_row_order(n_features):
+    rng = np.random.default_rng(0)
+    twice, once = rng.normal(size=(300, n_features)), rng.normal(size=(3500, n_features))
+    X = np.vstack([twice + 40, -twice - 40, once, once[:50], [[1e12] * n_features]])
+    exact, found = gaussian.over_pairs(X, leaves.NO_BOXES, 0.3), gaussian.gaussian_density(X, 0.3)
+    estimate, _ = grid.through_grid(X, 0.3) or gaussian.through_leaves(X, 0.3, None)
+    assert (rankdata(estimate) != rankdata(exact)).any()
+    assert_array_equal(rankdata(found), rankdata(exact))
+    assert (found != exact).any()  # so most rows were not summed anew
+
+
+def test_a_far_row_does_not_stretch_the_grid():
+    X = np.array([[0, 0], [0.5, 0], [1e15, -1e15]])
+    assert_allclose(grid.through_grid(X, 1)[0], [np.exp(-0.25), np.exp(-0.25), 0], atol=1e-14)
 
 
 def test_cut_weights_equal_the_definition_of_the_graph(X):

@@ -125,10 +125,9 @@ class CTIDPCSS(Refereed):
         shifted = state.X - np.minimum(state.X.min(axis=0), 0)
         # Each view sums to the number of rows, so that neither outweighs the other.
         views = [shifted[:, v].T / (shifted[:, v].sum(axis=1).mean() or 1) for v in self.views_]
-        widths = [len(view) for view in views]
-        rank = math.ceil(min(widths) / 2)
+        rank = math.ceil(min(map(len, views)) / 2)
         limits = self.tol, self.max_sweeps or max(200 // rank, 1)
-        return MultiNMF(np.vstack(views), widths, rank, self.consensus_weight, state.rng, *limits)
+        return MultiNMF(views, rank, self.consensus_weight, state.rng, *limits)
 
 
 @with_parameters

@@ -5,25 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from srclib._types import Floats, Ints
-from srclib.geometry.tiles import compiled
-from srclib.methods.ctidpcss.algebra import WIDTH, dot, least_squares, product, square, transposed
+from srclib.geometry.tiles import compiled, unsigned
+from srclib.methods.ctidpcss.algebra import dot, inner, least_squares, padded, product
 
 TINY = 1e-100  # keeps 0 / 0 away, and an entry from sticking at zero
 WARM_UP = 50  # random factors first sit on a plateau, which must not pass for convergence
+STRIP = 128  # samples that are updated at a time, so that they stay in the fastest cache
 
 
 class MultiNMF:
     """Factor each non-negative view as X ≈ U V, with every V drawn toward one consensus.
 
     It minimises the sum over views of ``|X - U V|² + weight |V - consensus|²``, where each column
-    of U sums to 1. Samples are columns here, and the views are stacked in one matrix.
+    of U sums to 1. Samples are columns here.
 
     Parameters
     ----------
-    X : ndarray of shape (n_features, n_samples)
-        All the samples that may be fitted or placed.
-    widths : list of int
-        The number of features of each view.
+    views : list of ndarrays of shape (n_features, n_samples)
+        All the samples that may be fitted or placed. Each view has its own number of features.
     rank : int
         The number of columns of each U.
     weight : float
@@ -37,8 +36,8 @@ class MultiNMF:
 
     Attributes
     ----------
-    bases : ndarray of shape (n_features, rank)
-        Each view's U, stacked.
+    parts : ndarray of shape (n_views, rank, at least n_features)
+        Each view's U, transposed, and filled up with zeros.
     codes : ndarray of shape (n_views + 1, rank, at least n_samples)
         Each view's V, and last their mean, the consensus. Only the fitted columns are in use.
     objectives : ndarray
@@ -47,158 +46,118 @@ class MultiNMF:
 
     def __init__(
         self,
-        X: Floats,
-        widths: Sequence[int],
+        views: Sequence[Floats],
         rank: int,
         weight: float,
         rng: np.random.Generator,
         tol: float = 1e-3,
         max_sweeps: int = 200,
     ) -> None:
-        self.X, self.rng, self.max_sweeps = np.ascontiguousarray(X), rng, max_sweeps
+        self.rng, self.max_sweeps = rng, max_sweeps
         self.weight, self.tol = float(weight), float(tol)
-        self.bases = np.zeros((len(X), rank))
-        room = X.shape[1] + WIDTH
-        self.codes = np.zeros((len(widths) + 1, rank, room))
-        self._edges = np.cumsum([0, *widths])
-        self._arrived = np.zeros((len(X), room))  # the fitted samples, in order
+        self._widths, n = np.array([len(view) for view in views]), views[0].shape[1]
+        self._samples = np.zeros((len(views), n, padded(self._widths.max())))
+        for samples, view in zip(self._samples, views, strict=True):
+            samples[:, : len(view)] = view.T
+        self.parts = np.zeros((len(views), rank, self._samples.shape[2]))
+        self.codes = np.zeros((len(views) + 1, rank, padded(n)))
+        self._arrived = np.zeros((len(views), self._widths.max(), padded(n)))  # as they are fitted
         self._size, self._energy = 0, 0.0
 
     def fit(self, samples: Ints) -> Floats:
-        """Factor these columns of X, and return their consensus, a row a sample.
+        """Factor these columns of the views, and return their consensus, a row a sample.
 
         A later fit must get the same samples followed by any new ones, and goes on from here.
         """
         start, end = self._size, len(samples)
-        factors = (self._arrived, self._edges, self.bases, self.codes)
-        self._energy += _append(self.X, samples, start, *factors)
-        warm_up = 0 if start else WARM_UP
+        new = self._samples.take(samples[start:], axis=1)
+        self._arrived[:, :, start:end] = new.transpose(0, 2, 1)[:, : self._arrived.shape[1]]
+        self._energy += (new * new).sum()
         if not start:
             self._draw(end)
-        limits = (self.tol, warm_up, warm_up + self.max_sweeps)
+        elif end > start:
+            floor = new.sum() / self.codes[:-1, :, start:end].size / 100  # a zero would stay zero
+            self.codes[:, :, start:end] = np.maximum(self._placed(new), floor).transpose(0, 2, 1)
+        warm_up = 0 if start else WARM_UP
+        factors = self._arrived, self._widths, self.parts, self.codes
+        limits = self.tol, warm_up, warm_up + self.max_sweeps
         self.objectives = _sweeps(*factors, end, self._energy, self.weight, *limits)
         self._size = end
         return np.stack(list(self.codes[-1, :, :end]), axis=1)
 
     def place(self, samples: Ints) -> Floats:
         """The same for other columns: the mean of each view's non-negative least squares."""
-        return _place(self.X, samples, self._edges, self.bases)[-1].T
+        return self._placed(self._samples.take(samples, axis=1))[-1]
+
+    def _placed(self, samples: Floats) -> Floats:
+        codes = list(map(least_squares, self.parts, samples))
+        return np.array([*codes, sum(codes) / len(codes)])
 
     def _draw(self, n: int) -> None:
-        rank = self.bases.shape[1]
+        rank = self.codes.shape[1]
         shared = self.rng.uniform(0.5, 1.5, (rank, n)) / rank
-        for view, features in enumerate(map(slice, self._edges, self._edges[1:])):
-            U = self.rng.uniform(0.1, 1, self.bases[features].shape)
-            self.bases[features] = U / U.sum(axis=0)
-            self.codes[view, :, :n] = shared * self._arrived[features, :n].sum(axis=0).mean() + TINY
+        for view, width in enumerate(self._widths):
+            U = self.rng.uniform(0.1, 1, (width, rank))
+            self.parts[view, :, :width] = (U / U.sum(axis=0)).T
+            self.codes[view, :, :n] = shared * self._arrived[view, :, :n].sum(axis=0).mean() + TINY
         self.codes[-1, :, :n] = self.codes[:-1, :, :n].mean(axis=0)
 
 
 @compiled
-def _place(X: Floats, samples: Ints, edges: Ints, bases: Floats) -> Floats:
-    """Each view's least-squares codes for some columns of X, and last their mean."""
-    n_views, rank, n = len(edges) - 1, bases.shape[1], len(samples)
-    codes, chosen = np.zeros((n_views + 1, rank, n)), np.zeros((len(X), max(n, WIDTH)))
-    for f in range(len(X)):
-        for j in range(n):
-            chosen[f, j] = X[f, samples[j]]
-    for view in range(n_views):
-        U, part = bases[edges[view] : edges[view + 1]], chosen[edges[view] : edges[view + 1]]
-        parts = transposed(U, rank)
-        gram = square(parts, transposed(parts, len(U)))
-        V = least_squares(gram, product(parts, part, n), n)
-        for k in range(rank):
-            for j in range(n):
-                codes[view, k, j] = V[k, j]
-                codes[n_views, k, j] += V[k, j] / n_views
-    return codes
-
-
-@compiled
-def _append(
-    X: Floats, samples: Ints, start: int, arrived: Floats, edges: Ints, bases: Floats, codes: Floats
-) -> float:
-    """Take in ``samples[start:]``, with codes if there are factors. Return their energy."""
-    energy, mass, new = 0.0, 0.0, samples[start:]
-    for f in range(len(X)):
-        for j in range(len(new)):
-            x = arrived[f, start + j] = X[f, new[j]]
-            energy, mass = energy + x * x, mass + x
-    if start:
-        placed = _place(X, new, edges, bases)
-        n_layers, rank, n = placed.shape
-        floor = mass / ((n_layers - 1) * rank * n) / 100  # multiplication cannot leave zero
-        for layer in range(n_layers):
-            for k in range(rank):
-                for j in range(n):
-                    codes[layer, k, start + j] = max(placed[layer, k, j], floor)
-    return energy
-
-
-@compiled
 def _sweeps(
-    X: Floats,
-    edges: Ints,
-    bases: Floats,
+    views: Floats,
+    widths: Ints,
+    parts: Floats,
     codes: Floats,
     n: int,
     energy: float,
-    weight: float,
+    a: float,
     tol: float,
     least: int,
     most: int,
 ) -> Floats:
-    """Update each view and then the consensus, until the objective settles. Returns its course."""
-    n_views, consensus, objectives = len(edges) - 1, codes[-1], np.empty(most)
+    """Update each view's V and U, and then the consensus, until the objective settles.
+
+    Returns the objective of each sweep, as it is between the updates of V and U.
+    """
+    n_views, rank, room = parts.shape
+    consensus, objectives, sums = codes[-1], np.empty(most), np.empty((n_views, rank))
+    gram, gain, loss = np.empty((rank, rank)), np.empty((rank, STRIP)), np.empty((rank, STRIP))
+    VX, VVU = np.zeros((rank, room)), np.empty((rank, room))
     for sweep in range(most):
         now = energy
-        for k in range(len(consensus)):
-            now += n_views * weight * dot(consensus[k], consensus[k], n)
         for view in range(n_views):
-            first, end = edges[view], edges[view + 1]
-            now += _update(X[first:end], bases[first:end], codes[view], consensus, n, weight)
-        for k in range(len(consensus)):
-            for j in range(n):
-                consensus[k, j] = codes[0, k, j] * (1 / n_views)
-            for view in range(1, n_views):
+            X, U, V = views[view, : widths[view]], parts[view], codes[view]
+            inner(U, None, len(X), gram)
+            for start in range(0, n, STRIP):
+                size = min(STRIP, n - start)
+                product(U, X, start, size, gain)
+                product(gram, V, start, size, loss)
+                for k in range(rank):
+                    for j in range(size):
+                        v, c = V[k, unsigned(start + j)], consensus[k, unsigned(start + j)]
+                        step = (gain[k, j] + a * c + TINY) / (loss[k, j] + a * v + TINY)
+                        V[k, unsigned(start + j)] = v * step
+            inner(V, X, n, VX)
+            inner(V, None, n, gram)
+            product(gram, U, 0, len(X), VVU)
+            for k in range(rank):
+                pull, push, total = a * dot(V, k, consensus, k, n), a * gram[k, k], 0.0
+                now += push - 2 * pull + dot(U, k, VVU, k, len(X)) - 2 * dot(U, k, VX, k, len(X))
+                for f in range(len(X)):
+                    U[k, f] *= (VX[k, f] + pull + TINY) / (VVU[k, f] + push + TINY)
+                    total += U[k, f]
+                for f in range(len(X)):
+                    U[k, f] /= total
+                sums[view, k] = total
+        for k in range(rank):
+            now += n_views * a * dot(consensus, k, consensus, k, n)
+            for view in range(n_views):  # U sums to 1 again, and U V must stay as it is
+                total = sums[view, k]
                 for j in range(n):
-                    consensus[k, j] += codes[view, k, j] * (1 / n_views)
+                    v = codes[view, k, j] = codes[view, k, j] * total
+                    consensus[k, j] = (consensus[k, j] if view else 0.0) + v * (1 / n_views)
         objectives[sweep] = now
         if sweep > least and objectives[sweep - 1] - now <= tol * now:
             return objectives[: sweep + 1]
     return objectives
-
-
-@compiled
-def _update(X: Floats, U: Floats, V: Floats, consensus: Floats, n: int, a: float) -> float:
-    """One view's multiplicative updates, in place.
-
-    Returns the terms of the objective that depend on U or V, as they are between the two updates.
-    """
-    n_features, rank = U.shape
-    parts = transposed(U, rank)
-    gram = square(parts, transposed(parts, n_features))
-    gain, loss = product(parts, X, n), product(gram, V, n)
-    for k in range(rank):
-        for j in range(n):
-            v = V[k, j]
-            V[k, j] = v * ((gain[k, j] + a * consensus[k, j] + TINY) / (loss[k, j] + a * v + TINY))
-    across = transposed(V, n)
-    XV, VV = product(X, across, rank), square(V, across)
-    UVV, terms = product(U, VV, rank), 0.0
-    pull, push, sums = np.empty(rank), np.empty(rank), np.empty(rank)
-    for k in range(rank):
-        pull[k], push[k], sums[k] = a * dot(V[k], consensus[k], n), a * VV[k, k], 0.0
-        terms += push[k] - 2 * pull[k]
-    for f in range(n_features):
-        terms += dot(U[f], UVV[f], rank) - 2 * dot(U[f], XV[f], rank)
-        for k in range(rank):
-            U[f, k] *= (XV[f, k] + pull[k] + TINY) / (UVV[f, k] + push[k] + TINY)
-            sums[k] += U[f, k]
-    for f in range(n_features):  # each column of U sums to 1 again, and U V stays as it is
-        for k in range(rank):
-            U[f, k] /= sums[k]
-    for k in range(rank):
-        for j in range(n):
-            V[k, j] *= sums[k]
-    return terms

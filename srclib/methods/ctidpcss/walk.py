@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from srclib._types import Floats, Ints
+from srclib._types import Floats, Ints, Mask
 from srclib.geometry.neighbors import Neighbors, nearest_rows
-from srclib.loop.state import State
+from srclib.geometry.tiles import compiled
+from srclib.loop.state import RETRY, State
 
 
 def mutual_proximity(neighbors: Neighbors) -> Floats:
@@ -33,13 +34,21 @@ def linked_neighbors(X: Floats, k: int, verbose: bool) -> tuple[Neighbors, Ints]
 def along_proximity(state: State, first: Ints, k: int) -> Iterator[Ints]:
     """Batches until no row waits. Each row nominates its unlabelled neighbour of most proximity."""
     lists, links = state.geometry.once(linked_neighbors, k, state.geometry.verbose)
-    waiting = set(state.unlabeled.tolist())
-    batch = waiting.intersection(first.tolist())
-    while waiting:
-        batch = batch or set(nearest_tenth(state, lists).tolist())  # every chain has ended
-        yield (rows := np.array(sorted(batch)))
-        waiting -= batch
-        batch = {next(filter(waiting.__contains__, row), -1) for row in links[rows].tolist()} - {-1}
+    rows = first[state.labels[first] == RETRY]
+    while len(rows) or len(state.unlabeled):
+        yield (rows := rows if len(rows) else np.sort(nearest_tenth(state, lists)))  # a new chain
+        nominated = np.zeros(len(links), bool)
+        _nominate(links, rows, state.labels, nominated)
+        rows = nominated.nonzero()[0]
+
+
+@compiled
+def _nominate(links: Ints, rows: Ints, labels: Ints, nominated: Mask) -> None:
+    for row in rows:
+        for place in range(links.shape[1]):
+            if labels[links[row, place]] == RETRY:
+                nominated[links[row, place]] = True
+                break
 
 
 def nearest_tenth(state: State, lists: Neighbors) -> Ints:

@@ -1,0 +1,238 @@
+"""The innermost loops of the kernels, written as vector instructions."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+TILE = 64  # rows that a kernel holds at a time: one for each bit of a mask
+LANES = 8  # a tile is stored as panels of shape (features, LANES), or twice as wide in float32
+
+
+class Vectors:
+    """Writes vector instructions for an array's type. numba's own would keep sums in memory."""
+
+    def __init__(self, context: Any, code: Any, dtype: Any, lanes: int = LANES) -> None:
+        self.context, self.code = context, code
+        self.lanes = lanes * 64 // dtype.bitwidth
+        self.type = ir.VectorType(context.get_value_type(dtype), self.lanes)
+
+    def at(self, kind: Any, value: Any, *index: Any) -> Any:
+        """A pointer to ``value[index]``, with zeros for the missing indices."""
+        assert kind.layout == "C"  # or else a vector's lanes would not be neighbours
+        array = self.context.make_array(kind)(self.context, self.code, value)
+        index += (cgutils.intp_t(0),) * (kind.ndim - len(index))
+        return cgutils.get_item_pointer(self.context, self.code, kind, array, index)
+
+    def length(self, kind: Any, value: Any, axis: int) -> Any:
+        array = self.context.make_array(kind)(self.context, self.code, value)
+        return self.code.extract_value(array.shape, axis)
+
+    def load(self, pointer: Any) -> Any:
+        return self.code.load(self.code.bitcast(pointer, self.type.as_pointer()), align=4)
+
+    def store(self, vector: Any, pointer: Any) -> None:
+        self.code.store(vector, self.code.bitcast(pointer, self.type.as_pointer()), align=4)
+
+    def repeat(self, number: Any) -> Any:
+        vector = self.code.insert_element(self.type(None), number, cgutils.intp_t(0))
+        lane_zero = ir.VectorType(ir.IntType(32), self.lanes)(None)
+        return self.code.shuffle_vector(vector, vector, lane_zero)
+
+    def total(self) -> Any:
+        """A variable for running sums, set to zero here."""
+        return cgutils.alloca_once_value(self.code, self.type(None))
+
+    def add_product(self, total: Any, a: Any, b: Any, flags: Any = ()) -> None:
+        term = self.code.fmul(a, b, flags=flags)
+        self.code.store(self.code.fadd(self.code.load(total), term, flags=flags), total)
+
+    def least(self, a: Any, b: Any) -> Any:
+        return self.code.select(self.code.fcmp_ordered("<", a, b), a, b)
+
+    def mark(self, mask: Any, first: Any, values: Any, bounds: Any) -> None:
+        """Set the bits of the variable ``mask``, from ``first`` on, where ``values <= bounds``."""
+        code, lanes = self.code, self.code.fcmp_ordered("<=", values, bounds)
+        bits = code.zext(code.bitcast(lanes, ir.IntType(self.lanes)), first.type)
+        code.store(code.or_(code.load(mask), code.shl(bits, first)), mask)
+
+    def split(self, vector: Any) -> list[Any]:
+        return [self.code.extract_element(vector, cgutils.intp_t(i)) for i in range(self.lanes)]
+
+    def fold(self, join: Callable[[Any, Any], Any], vector: Any) -> Any:
+        """Join the second half of the lanes to the first, until one is left."""
+        terms = self.split(vector)
+        while half := len(terms) // 2:
+            terms = list(map(join, terms[:half], terms[half:]))
+        return terms[0]
+
+    def sum(self, total: Any) -> Any:
+        return self.fold(self.code.fadd, self.code.load(total))
+
+    def steps(self, start: Any, stop: Any, step: int) -> Any:
+        return cgutils.for_range_slice(
+            self.code, stop.type(0) if start is None else start, stop, stop.type(step)
+        )
+
+
+def _fill(_: Any, X: Any, rows: Any, tile: Any, width: Any, out: Any) -> Any:
+    """In a kernel: set ``out[i, j]`` for ``X[rows[i]]`` and the first ``width`` rows j of a tile.
+
+    In float64 it is their squared distance, and in float32 their dot product. Four rows meet one
+    panel at a time, so that the running sums just fill the processor's registers.
+    """
+
+    def generate(context: Any, code: Any, _: Any, args: Any) -> None:
+        v = Vectors(context, code, X.dtype)
+        n_rows, n_features = v.length(rows, args[1], 0), v.length(X, args[0], 1)
+        in_fours = code.and_(n_rows, n_rows.type(-4))
+
+        for start, stop, size in (None, in_fours, 4), (in_fours, n_rows, 1):
+            with v.steps(start, stop, size) as (first, _):
+                slots = [code.add(first, first.type(i)) for i in range(size)]
+                points = [v.at(X, args[0], code.load(v.at(rows, args[1], i))) for i in slots]
+                with v.steps(None, args[3], v.lanes) as (j, panel):
+                    totals = [v.total() for _ in slots]
+                    with v.steps(None, n_features, 1) as (f, _):
+                        column = v.load(v.at(tile, args[2], panel, f))
+                        for total, point in zip(totals, points, strict=True):
+                            x = v.repeat(code.load(code.gep(point, [f])))
+                            if X.dtype == numba.float32:
+                                v.add_product(total, x, column, ["contract"])
+                            else:
+                                v.add_product(total, gap := code.fsub(column, x), gap)
+                    for total, i in zip(totals, slots, strict=True):
+                        v.store(code.load(total), v.at(out, args[4], i, j))
+
+    return numba.void(X, rows, tile, numba.intp, out), generate
+
+
+def _at_most(_: Any, values: Any, i: Any, width: Any, bound: Any) -> Any:
+    """In a kernel: the mask of ``values[i, :width] <= bound``. Higher bits may be set too.
+
+    ``bound`` is a number, or an array with one for each column.
+    """
+    each = isinstance(bound, numba.types.Array)
+
+    def generate(context: Any, code: Any, _: Any, args: Any) -> Any:
+        v = Vectors(context, code, values.dtype)
+        mask = cgutils.alloca_once_value(code, cgutils.intp_t(0))
+        with v.steps(None, args[2], v.lanes) as (j, _):
+            if each:
+                bounds = v.load(v.at(bound, args[3], j))
+            else:
+                bounds = v.repeat(context.cast(code, args[3], numba.float64, values.dtype))
+            v.mark(mask, j, v.load(v.at(values, args[0], args[1], j)), bounds)
+        return code.load(mask)
+
+    return numba.intp(values, numba.intp, numba.intp, bound if each else numba.float64), generate
+
+
+def _kth_lane(_: Any, values: Any, mask: Any, k: Any) -> Any:
+    """In a kernel: a number that ``k`` of the masked, positive ``values[0]`` do not exceed.
+
+    It is the k-th of the least values of the lanes, or infinity. No branch is taken.
+    """
+
+    def generate(context: Any, code: Any, _: Any, args: Any) -> Any:
+        v, zero = Vectors(context, code, values.dtype), cgutils.intp_t(0)
+        least = none = v.type([np.inf] * LANES)
+        w = Vectors(context, code, numba.int64)
+        for j in range(0, TILE, LANES):
+            x = v.load(v.at(values, args[0], zero, zero.type(j)))
+            bits = code.shl(w.repeat(args[1]), w.type([TILE - 1 - j - i for i in range(LANES)]))
+            wanted = code.icmp_signed("<", bits, w.type(None))
+            x = code.select(code.and_(wanted, code.fcmp_ordered(">", x, v.type(None))), x, none)
+            least = v.least(x, least)
+        ranks = v.type(None)
+        for lane in v.split(least):
+            reached = code.fcmp_ordered("<=", v.repeat(lane), least)
+            ranks = code.fadd(ranks, code.uitofp(reached, v.type))
+        enough = code.fcmp_ordered(">=", ranks, v.repeat(code.sitofp(args[2], v.type.element)))
+        return v.fold(v.least, code.select(enough, least, none))
+
+    return numba.float64(values, numba.intp, numba.intp), generate
+
+
+def _near_box(_: Any, points: Any, boxes: Any, leaf: Any, bounds: Any) -> Any:
+    """In a kernel: the mask of the ``points`` (columns) within ``bounds`` of a leaf's box."""
+
+    def generate(context: Any, code: Any, _: Any, args: Any) -> Any:
+        v, index = Vectors(context, code, points.dtype, 16), cgutils.intp_t
+        mask = cgutils.alloca_once_value(code, index(0))
+        with v.steps(None, index(TILE), v.lanes) as (j, _):
+            total = v.total()
+            with v.steps(None, v.length(points, args[0], 0), 1) as (f, _):
+                x = v.load(v.at(points, args[0], f, j))
+                low, high = (
+                    v.repeat(code.load(v.at(boxes, args[1], index(end), f, args[2])))
+                    for end in (0, 1)
+                )
+                inside = v.least(code.select(code.fcmp_ordered(">", x, low), x, low), high)
+                v.add_product(total, gap := code.fsub(x, inside), gap)
+            v.mark(mask, j, code.load(total), v.load(v.at(bounds, args[3], j)))
+        return code.load(mask)
+
+    return numba.intp(points, boxes, numba.intp, bounds), generate
+
+
+def _exp_minus(_: Any, values: Any, i: Any, width: Any, scale: Any) -> Any:
+    """In a kernel: turn each x of ``values[i, :width]`` into ``exp(-scale * x)``, but leave 0 as 0.
+
+    It is right to about one unit in the last place. The C library's ``exp`` does not vectorise,
+    and its last bit differs between systems.
+    """
+
+    def generate(context: Any, code: Any, _: Any, args: Any) -> None:
+        v, whole = (Vectors(context, code, kind, 16) for kind in (numba.float64, numba.int64))
+        add, sub, mul = code.fadd, code.fsub, code.fmul
+
+        def all_of(number: float) -> Any:
+            return v.type([number] * v.lanes)
+
+        def line(k: int) -> Any:  # terms k and k + 1 of the series, over r to the k
+            return add(all_of(1 / math.factorial(k)), mul(r, all_of(1 / math.factorial(k + 1))))
+
+        with v.steps(None, args[2], v.lanes) as (j, _):
+            given = v.load(cell := v.at(values, args[0], args[1], j))
+            x = v.least(mul(given, v.repeat(args[3])), all_of(700.0))
+            rounder = all_of(1.5 * 2.0**52)  # adding it leaves a whole number in the low bits
+            shifted = sub(rounder, mul(x, all_of(1.4426950408889634)))
+            power, r = sub(shifted, rounder), code.fneg(x)
+            for part_of_log_2 in 0.6931471803691238, 1.9082149292705877e-10:
+                r = sub(r, mul(power, all_of(part_of_log_2)))
+            r4 = mul(r2 := mul(r, r), r2)
+            series = all_of(1 / math.factorial(12))
+            for k in 8, 4:
+                series = add(add(line(k), mul(r2, line(k + 2))), mul(r4, series))
+            series = add(all_of(1.0), add(add(r, mul(r2, line(2))), mul(r4, series)))
+            bits = code.add(code.bitcast(shifted, whole.type), whole.type([1023] * v.lanes))
+            two_to_power = code.bitcast(code.shl(bits, whole.type([52] * v.lanes)), v.type)
+            inside = code.and_(
+                code.fcmp_ordered(">", given, all_of(0.0)), code.fcmp_ordered("<", x, all_of(700.0))
+            )
+            v.store(code.select(inside, mul(series, two_to_power), all_of(0.0)), cell)
+
+    return numba.void(values, numba.intp, numba.intp, numba.float64), generate
+
+
+def _count_bits(_: Any, mask: Any) -> Any:
+    return numba.intp(numba.intp), lambda _, code, __, args: code.ctpop(args[0])
+
+
+def _lowest_bit(_: Any, mask: Any) -> Any:
+    return numba.intp(numba.intp), lambda _, code, __, args: code.cttz(args[0], cgutils.true_bit)
+
+
+fill: Any = intrinsic(_fill)
+at_most: Any = intrinsic(_at_most)
+kth_lane: Any = intrinsic(_kth_lane)
+near_box: Any = intrinsic(_near_box)
+exp_minus: Any = intrinsic(_exp_minus)
+count_bits: Any = intrinsic(_count_bits)
+lowest_bit: Any = intrinsic(_lowest_bit)
