@@ -58,7 +58,8 @@ def peak_megabytes() -> int:
 @cache
 def warm_up(name: str) -> None:
     """Compile or load every kernel that a fit may need."""
-    for shape in Shape(100, 30), Shape(600):
+    gridded = [Shape(4_000, 2, kind="blobs")] * (name in ("STDPM", "DensityPeaks"))
+    for shape in Shape(100, 30), Shape(600), *gridded:
         X, y, new = shape.problem()
         getattr(fit(name, X, y), "predict", len)(new)
 

@@ -6,12 +6,14 @@ python scripts/notebooks.py --recompute --build
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import jupytext
 import nbformat
@@ -118,13 +120,15 @@ def main(arguments: list[str] | None = None) -> None:
     # A flag that was not given must not override a value that the reader set in the notebook.
     parameters = {name: v for name, v in given.items() if v is not None and v is not False}
 
+    began = time.time()
     for name in names:
         source, start = NOTEBOOKS / f"{name}.py", time.monotonic()
         try:
-            if options.output:
-                trial(source, parameters, options.keep, options.output)
-            else:
-                rerun(source, parameters, options.keep)
+            with patch.dict(os.environ, SRCLIB_RECOMPUTE_BEGAN=str(began)):  # for the runners
+                if options.output:
+                    trial(source, parameters, options.keep, options.output)
+                else:
+                    rerun(source, parameters, options.keep)
         except ConflictError as error:
             sys.exit(str(error))
         except papermill.PapermillExecutionError as error:
@@ -132,7 +136,9 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"{name}: {time.monotonic() - start:.0f} s", flush=True)
     if options.build:
         strict = ["-W", "-n", "--keep-going", "--all"]
-        sys.exit(subprocess.run(["jb", "build", ROOT / "book", *strict]).returncode)
+        if failed := subprocess.run(["jb", "build", ROOT / "book", *strict]).returncode:
+            sys.exit(failed)
+    print(f"In all: {(time.time() - began) / 60:.1f} minutes")
 
 
 if __name__ == "__main__":

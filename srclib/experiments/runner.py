@@ -199,16 +199,19 @@ class Runner:
         """The rows, those of them fitted now, the refits compared, and whether it is changed."""
         folder, name, full = Path(self.folder or ""), experiment.name, len(wanted) == len(keys)
         store, aside = Store(folder, name), Journal(folder / ".unfinished" / name)
+        # Two chapters may share an experiment, which one recompute of the book refits only once.
+        began = float(os.environ.get("SRCLIB_RECOMPUTE_BEGAN", "inf"))
+        recompute = self.recompute and not store.written_since(began)
         stored, changed = _matching(keys, []), False
-        with suppress(*[DamagedResultsError] * self.recompute):
+        with suppress(*[DamagedResultsError] * recompute):
             changed = store.exists() and store.declaration() != declaration
             stored = _matching(keys, store.rows())
         # A recompute resumes only from its own fits.
         own = folder / ".unfinished" / f"{name}-{digest((declaration, len(wanted)))}"
-        journal = Journal(own) if self.recompute else aside
+        journal = Journal(own) if recompute else aside
         kept, kept_refits = self._still_right(experiment, journal, wanted)
 
-        if self.recompute:
+        if recompute:
             known = kept
         else:
             refits = self._check(experiment, stored)
@@ -222,18 +225,18 @@ class Runner:
             known, refits = _matching(wanted, [stored, kept]), pd.concat([refits, kept_refits])
         fitted = _matching(wanted, [self._fit(experiment, _without(wanted, known), journal)])
         rows = _matching(wanted, [known, fitted])
-        if self.recompute:
+        if recompute:
             refits = compared(rows, stored, experiment.tolerance)
 
         unstored = _without(rows, stored)
         if full and (not changed or os.environ.get("SRCLIB_REPLACE_RESULTS") == "1"):
-            if self.recompute or changed or len(unstored):
+            if recompute or changed or len(unstored):
                 store.write(rows, declaration)
             changed, unstored = False, rows[:0]
-        if self.recompute or len(fitted) or len(kept) > len(unstored):
+        if recompute or len(fitted) or len(kept) > len(unstored):
             with suppress(DamagedResultsError):
                 aside.replace(unstored, *(_without(other, rows) for other in _joined(aside.rows())))
-        if self.recompute:
+        if recompute:
             journal.replace()
         if len(unstored):
             print(

@@ -2,6 +2,7 @@
 
 import io
 import json
+import time
 import uuid
 import zlib
 from collections.abc import Callable
@@ -87,6 +88,9 @@ class Store:
 
     def exists(self) -> bool:
         return self.rows_path.exists()
+
+    def written_since(self, moment: float) -> bool:
+        return self.exists() and moment < self.rows_path.stat().st_mtime <= time.time()
 
     def rows(self) -> list[pd.DataFrame]:
         self.declaration()  # it checks the format

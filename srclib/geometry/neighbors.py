@@ -57,8 +57,8 @@ def merge(
 ) -> Neighbors:
     """Merge ``references[start[q]:stop[q]]`` (by default, all) into each list q, in place."""
     asked, positions = _asked(queries, 0 if start is None else start), np.arange(len(references))
-    ranks: Floats = _UNRANKED if stop is None else positions.astype(np.float64)
-    limits: Floats = _UNRANKED if stop is None else (stop - 1).astype(np.float64)
+    ranks: Floats = _UNRANKED if stop is None else -positions.astype(np.float64)
+    limits: Floats = _UNRANKED if stop is None else -stop.astype(np.float64)
     _search(lists, X, asked, references, positions, ranks, limits, verbose)
     return lists
 
@@ -111,7 +111,7 @@ class GrowingNeighbors:
         if len(positions):
             ranks = _UNRANKED, _UNRANKED
             if self.density is not None:
-                ranks = -self.density[members], -np.nextafter(self.density[asked[0]], np.inf)
+                ranks = self.density[members], self.density[asked[0]]
             _search(self.lists, self.X, asked, members, positions, *ranks)
 
     def forget(self, rows: Ints) -> None:
@@ -155,7 +155,7 @@ def _search(
     """Merge ``references[positions]`` into the lists, with the shortcuts that pay at this size.
 
     A column q of ``asked`` holds a row, the index of its list, and the first position that it may
-    take. If the references have ``ranks``, it takes only those of at most ``limits[q]``.
+    take. If the references have ``ranks``, it takes only those above ``limits[q]``.
     """
     sizes = asked.shape[1], len(positions)
     boxes, screen, columns = (NO_BOXES, NO_BOXES), NO_SCREEN, references[positions]
@@ -236,7 +236,7 @@ def _merge(
                 if asked[2, q] > earliest:
                     mask &= ~at_most(places, leaf, width, asked[2, q] - 1)
                 if len(ranks):
-                    mask &= at_most(keys, leaf, width, limits[q])
+                    mask &= ~at_most(keys, leaf, width, limits[q])
                 active[0, n], active[1, n] = q, asked[0, q]
                 masks[0, n], active_bounds[n] = mask, bounds[j]
                 n += mask != 0

@@ -192,6 +192,8 @@ class SemiSupervisedClassifier(ClassifierMixin, Estimator):
                 "y has no labelled row to score. In cross-validation, use SemiSupervisedKFold."
             )
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        if weights is None and labels.dtype.kind == predicted.dtype.kind == "i":
+            return float(np.mean(labels == predicted[known]))  # with nothing to check, far faster
         return float(accuracy_score(labels, predicted[known], sample_weight=weights))
 
     def __sklearn_tags__(self) -> Any:

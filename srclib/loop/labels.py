@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def split_labels(y: Any, unlabeled: Any = -1) -> tuple[Mask, np.ndarray]:
     if y.ndim != 1:
         y = column_or_1d(y, warn=True)
     if y.dtype.kind in "iuf":
-        known = ~np.isnan(y) & (y != pd.to_numeric(str(unlabeled), errors="coerce"))
+        known = ~np.isnan(y) & (y != _as_number(str(unlabeled)))
         values = y[known]
     else:
         positions, distinct = pd.factorize(y.astype(object))  # a missing value is at -1
@@ -39,6 +40,11 @@ def split_labels(y: Any, unlabeled: Any = -1) -> tuple[Mask, np.ndarray]:
             "put the values into bins first."
         )
     return known, values
+
+
+@lru_cache
+def _as_number(text: str) -> Any:
+    return pd.to_numeric(text, errors="coerce")
 
 
 def _is_mark(label: Any, unlabeled: Any) -> bool:

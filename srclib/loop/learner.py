@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.tree import DecisionTreeClassifier
 
 from srclib._types import Floats, Ints
 
@@ -72,6 +73,7 @@ class Coded(Learner):
         return self.base
 
     def fit(self, X: Any, codes: Ints, **options: Any) -> Self:
+        X, options = self._prepared(X, options)
         with warnings.catch_warnings():
             # Few labels a class are the point here, and a base would warn of them every round.
             warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
@@ -79,7 +81,8 @@ class Coded(Learner):
         return self
 
     def predict(self, X: Any) -> Ints:
-        return self._codes(self.model.predict(X))
+        X, options = self._prepared(X, {})
+        return self._codes(self.model.predict(X, **options))
 
     def predict_proba(self, X: Any) -> Floats:
         if not hasattr(self.model, "predict_proba"):
@@ -87,10 +90,18 @@ class Coded(Learner):
                 f"This method needs class probabilities, and {type(self.model).__name__} has no "
                 "predict_proba. Choose another base, or wrap it in CalibratedClassifierCV."
             )
-        known = self.model.predict_proba(X)
+        X, options = self._prepared(X, {})
+        known = self.model.predict_proba(X, **options)
         proba = np.zeros((len(known), len(self.classes)))
         proba[:, self._codes(self.model.classes_)] = known
         return proba
+
+    def _prepared(self, X: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """A tree's checks cost more than a small fit, so plain numbers pass them by."""
+        plain = type(self.model) is DecisionTreeClassifier and isinstance(X, np.ndarray)
+        if plain and X.dtype == np.float64 and X.size and np.abs(X).max() < 1e38:  # and not NaN
+            return np.ascontiguousarray(X, np.float32), options | {"check_input": False}
+        return X, options
 
     def _codes(self, labels: Any) -> Ints:
         labels, order = np.ravel(labels), np.argsort(self.classes)

@@ -165,7 +165,8 @@ class State:
             raise ValueError("state.record takes only rows that are in state.unlabeled.")
         accepted = rows[verdicts >= 0]
         self.labels[rows] = self._recorded[rows] = verdicts
-        self.dropped[rows[verdicts == DROP]] = True
+        if len(accepted) < len(rows):
+            self.dropped[rows[verdicts == DROP]] = True
         self.labeled_iter[accepted] = len(self.history) + 1
         if len(accepted):
             size = len(self.labeled) + len(accepted)

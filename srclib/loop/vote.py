@@ -46,7 +46,7 @@ class Vote(Learner):
     @classmethod
     def predict_proba_rows(cls, state: "State", rows: Ints, view: Ints | None) -> Floats:
         distances, indices = state.nearest_labeled(rows, state.base.n_neighbors, view=view)
-        voters, everyone = state.labels[indices], state.labels[state.labeled]
+        voters, everyone = state.labels.take(indices), state.labels.take(state.labeled)
         return cls(state.base, state.classes)._shares(distances, voters, everyone)
 
     def _shares(self, distances: Floats, voters: Ints, everyone: Ints) -> Floats:

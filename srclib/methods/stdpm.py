@@ -101,7 +101,7 @@ class ClusterPeaks:
         known = labels[labeled]
         for label, nearest in enumerate(self.by_class):
             nearest.update(rows, labeled[known == label])
-        return np.column_stack([nearest.lists.distances[rows, 0] for nearest in self.by_class])
+        return np.array([nearest.lists.distances.take(rows) for nearest in self.by_class]).T
 
 
 def memberships(peaks: Floats, reading: Reading = "extremes") -> Floats:

@@ -147,6 +147,16 @@ def test_shrunken_and_changed_runs_leave_the_full_results_alone(tmp_path, fitted
     assert set(pd.read_csv(tmp_path / "trial.csv.gz")["method"]) == {"STDP"}
 
 
+def test_one_recompute_of_the_book_refits_a_shared_experiment_once(tmp_path, monkeypatch):
+    Quiet(tmp_path).run(TRIAL)
+    os.utime(tmp_path / "trial.csv.gz", (0, 0))
+    monkeypatch.setenv("SRCLIB_RECOMPUTE_BEGAN", "1")
+    chapters = Quiet(tmp_path, recompute=True), Quiet(tmp_path, recompute=True)
+    first, second = (chapter.run(TRIAL) for chapter in chapters)
+    assert_frame_equal(first, second)
+    assert [chapter.log[0].n_fitted for chapter in chapters] == [len(first), 0]
+
+
 def test_a_mistyped_data_set_is_named():
     with pytest.raises(ValueError, match="whine"):
         Quiet(datasets="whine").run(TRIAL)

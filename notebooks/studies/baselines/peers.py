@@ -87,5 +87,5 @@ METHODS = {
 def fit_all(folder, methods=METHODS):
     """A row for each method and each of KEEL's partitions in ``folder``."""
     experiment = Experiment("baselines-keel", folder, methods, preprocess=MinMaxScaler())
-    rows = Runner(n_jobs=1, progress=False).run(experiment)
+    rows = Runner(progress=False).run(experiment)
     return rows[["dataset", "method", "split", "n_test", "n_correct", "seconds"]]

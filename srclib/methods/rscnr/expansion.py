@@ -3,7 +3,7 @@
 import numpy as np
 
 from srclib._types import Ints
-from srclib.geometry.tiles import compiled
+from srclib.geometry.tiles import compiled, helper
 from srclib.loop.state import DROP, RETRY
 from srclib.methods.rscnr.set_correlation import set_correlation
 
@@ -51,7 +51,7 @@ def expand(
                     labels[row], owner[row] = label, core
 
 
-@compiled
+@helper(_nrt=True)
 def _noise(members: Ints, labels: Ints, measure: int, n_classes: int) -> float:
     """Reg of the first of ``members``, from the labels of the others; 1 if they have none."""
     counts, total, most, entropy = np.zeros(n_classes), 0, 0.0, 0.0
@@ -68,7 +68,7 @@ def _noise(members: Ints, labels: Ints, measure: int, n_classes: int) -> float:
     return (1 - counts[labels[members[0]]] / total, 1 - most / total, entropy)[measure]
 
 
-@compiled
+@helper
 def _claim(members: Ints, row: int, relevant: Ints, by_influence: bool) -> float:
     """The strength of a set's claim on its member. Comparing two is the paper's rule (6)."""
     nobody = np.int64(-1)  # a literal would be compiled as a type of its own
@@ -82,7 +82,7 @@ def _claim(members: Ints, row: int, relevant: Ints, by_influence: bool) -> float
     return gain
 
 
-@compiled
+@helper
 def _likeness(members: Ints, without: int, row: int, relevant: Ints) -> float:
     """The correlation of a set, less the member ``without``, with as large a set of ``row``."""
     size, common = len(members) - (without >= 0), 0
