@@ -52,7 +52,8 @@ class Geometry:
 
     def neighbors(self, k: int) -> Neighbors:
         """The ``k`` nearest other rows of each row."""
-        return self.once(nearest_rows, k, self.verbose)
+        size = k if self._shared is None else -(-k // 8) * 8  # so that a search over k shares them
+        return self.once(nearest_rows, size, self.verbose).first(k)
 
     def natural_neighbors(self) -> NaturalNeighbors:
         """The mutual neighbours of each row, at the size that the data picks."""

@@ -168,7 +168,7 @@ class SemiSupervisedClassifier(ClassifierMixin, Estimator):
         if draws:
             seeded(base, seed)
         geometry = partial(self._geometry, data, points)
-        return State(data, geometry, classes, labels, base, np.random.default_rng(seed), oracle)
+        return State(data, geometry, classes, labels, base, seed, oracle)
 
     def _geometry(self, data: Any, points: Floats | None) -> Geometry:
         if points is None:  # only now does it turn out that a part measures distances

@@ -50,11 +50,11 @@ class State:
         classes: np.ndarray,
         labels: Ints,
         base: Any,
-        rng: np.random.Generator,
+        seed: int | np.random.Generator,
         oracle: Callable[[Ints], Any] | None = None,
     ) -> None:
         self.data, self._geometry = data, geometry  # `data` is X in the form that the base sees
-        self.classes, self.labels, self.base, self.rng = classes, labels, base, rng
+        self.classes, self.labels, self.base, self._seed = classes, labels, base, seed
         self._arrivals = np.argsort(labels < 0, kind="stable")  # room for `labeled` to grow in
         self.labeled = self._arrivals[: np.count_nonzero(labels >= 0)]
         self.labeled_iter = np.where(labels >= 0, 0, -1)
@@ -72,6 +72,10 @@ class State:
     @cached_property
     def geometry(self) -> Geometry:
         return self._geometry()
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self._seed)
 
     @property
     def X(self) -> Floats:

@@ -71,7 +71,7 @@ def claims(study):
             centres, and 5 to 8 neighbours.""",
             "2.2",
             Leads(ADVISED, [[name for name in GRID if name not in ADVISED]], on="most"),
-            study.scores(*study.grids),
+            study.gridded,
         ),
         "sample_size": Claim(
             "CTIDPCSS is more accurate on larger samples of Wine.",

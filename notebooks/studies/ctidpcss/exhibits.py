@@ -137,13 +137,14 @@ class CTIDPCSSStudy(Experiments):
 
     @exhibit
     def grid(self):
-        rows = self.scores(*self.grids)
+        rows = self.gridded
         show(
             heatmaps(rows, GRID, ("candidate centres q", "neighbours k")),
             "Heat maps whose colour changes from row to row, but not from column to column.",
             f"""**Figure 4.** The accuracy of CTIDPCSS in percent, over the number of candidate
             centres and of neighbours. Each colour scale spans at least one point. Each cell is a
-            mean over {rows["split"].nunique()} splits. The published values are lost.""",
+            mean over {rows["split"].nunique()} splits. Where all values of q find the same centres
+            in every split of HTRU2, one fit serves them all. The published values are lost.""",
         )
 
     @exhibit

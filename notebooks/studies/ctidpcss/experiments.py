@@ -4,6 +4,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from sklearn.datasets import make_blobs
 from sklearn.preprocessing import MinMaxScaler
 
@@ -19,6 +20,8 @@ from srclib import (
 )
 from srclib.datasets import load
 from srclib.experiments import AllLabels, Experiment, Folds, Holdout
+from srclib.geometry import Geometry
+from srclib.geometry.centers import find_centers
 from srclib.report import FLOOR, REFERENCE
 from studies import Study
 
@@ -28,7 +31,8 @@ STAND_INS = ["banknote", "ionosphere", "vehicle", "waveform"]
 RIVALS = ["Co-training", "CTDPCSS", "CTALDPCWKNN", "CTDPCCCASSSS"]
 FIVE = [*RIVALS, "CTIDPCSS"]
 REFEREES = {"weighted 5-NN": "neighbors", "coin": "coin"}
-GRID = {f"q={q} k={k}": (q, k) for q in range(10, 35, 5) for k in range(5, 11)}
+CANDIDATES = range(10, 35, 5)
+GRID = {f"q={q} k={k}": (q, k) for q in CANDIDATES for k in range(5, 11)}
 SHARES = {f"{percent}%": percent / 100 for percent in (20, 40, 60, 80, 100)}
 SIZES = {"2,000 rows": 2_000, "16,000 rows": 16_000}
 
@@ -49,6 +53,13 @@ def two_view_scores(model, fold):
         "n_disputed": int(disputed.sum()),
         "n_settled_right": int((model.transduction_ == fold.y_train)[disputed].sum()),
     }
+
+
+def scores_and_choices(model, fold):
+    """The same, and how many sets of centres the values of q give. q acts in no other way."""
+    tree = Geometry(fold.X_train, model.memory).peak_tree(model.percent, model.kernel)
+    choices = {len(find_centers(tree, model.center_rule, q)) for q in CANDIDATES}
+    return two_view_scores(model, fold) | {"n_choices": len(choices)}
 
 
 def wine_sample(wine, share, seed=0):
@@ -99,13 +110,18 @@ class Experiments(Study):
         )
 
     @cached_property
-    def grids(self):
+    def gridded(self):
+        """The rows of Figure 4. On HTRU2, one fit serves every q that finds the same centres."""
         cells = {name: self.variant(n_candidates=q, n_neighbors=k) for name, (q, k) in GRID.items()}
-        grid = self.main.but(methods=cells)
-        return (
-            grid.but(name="ctidpcss-grid", datasets=TUNED[:2]),
-            grid.but(name="ctidpcss-grid-htru2", datasets=["htru2"]),
-        )
+        small = self.main.but(name="ctidpcss-grid", datasets=TUNED[:2], methods=cells)
+        large = small.but(name="ctidpcss-grid-htru2", datasets=["htru2"])
+        last = {f"k={k}": cells[name] for name, (q, k) in GRID.items() if q == CANDIDATES[-1]}
+        rows = self.scores(small, large.but(methods=last, measure=scores_and_choices))
+        own, shared = (rows[rows["method"].isin(names)] for names in (cells, last))
+        if len(shared) and (shared["n_choices"] > 1).any():  # as it may be for a changed method
+            return self.scores(small, large.but(name="ctidpcss-grid-htru2-each-q"))
+        copies = [shared.assign(method=f"q={q} " + shared["method"]) for q in CANDIDATES]
+        return pd.concat([own, *copies], ignore_index=True)
 
     @cached_property
     def by_sample(self):
