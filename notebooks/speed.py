@@ -141,9 +141,9 @@ say(f"""
     On a million rows with two features,
     {listing(f"{row.method} takes {row.seconds:.0f} s" for row in million.itertuples())}, and the whole
     Python process needs at most {million["megabytes"].max():,} MB. `verbose=True` shows the progress.
-    Prediction is our weak point at that size. Each call orders the training rows again, so 2,000 new rows
-    take up to {short(million["predict"].max())} s, which is {million["prediction"].max():.0f} times
-    scikit-learn's time. Predict many rows in one call.
+    At that size, the first prediction of 2,000 rows takes up to {short(million["predict"].max())} s, which is
+    {million["prediction"].max():.0f} times scikit-learn's time. It puts the training rows in order, which
+    scikit-learn does while it fits. Later calls reuse that order.
 """)
 table(
     pd.DataFrame(
@@ -162,14 +162,15 @@ table(
 )
 
 # %%
-gaussian = goals.query("method == 'STDPM'").nlargest(1, "n").iloc[0]
+gaussian = goals.query("method == 'STDPM' and features > 3").nlargest(1, "n").iloc[0]
 say(f"""
-    **The Gaussian density stays quadratic.** It is a sum over all other rows, and we weigh
-    every pair. STDPM and `DensityPeaks` use it by default. From STDPM's {gaussian["seconds"]:.0f} s on
-    {gaussian["n"]:,} rows we expect about {gaussian["seconds"] * (1e6 / gaussian["n"]) ** 2 / 60:.0f}
-    minutes on a million, which we did not run. `kernel="cutoff"` counts the rows within a distance
-    instead, as STDP does. With many features, the time of every method that searches for neighbours
-    also grows with the square of the rows. This is why the estimators refuse more than `max_rows`.
+    **With more than three features, the Gaussian density is quadratic.** It is a sum over all other rows,
+    and few pairs are too far apart to count. STDPM and `DensityPeaks` use it by default. From STDPM's
+    {gaussian["seconds"]:.0f} s on {gaussian["n"]:,} rows with {gaussian["features"]} features, we expect about
+    {gaussian["seconds"] * (1e6 / gaussian["n"]) ** 2 / 60:.0f} minutes on a million, which we did not run.
+    `kernel="cutoff"` counts the rows within a distance instead, as STDP does. With many features, the time
+    of every method that searches for neighbours also grows with the square of the rows. This is why the
+    estimators refuse more than `max_rows`.
 """)
 
 # %% [markdown]
@@ -203,7 +204,7 @@ table(
 #
 # ### Few features: boxes
 #
-# We split the rows in half along their widest feature, again and again, until 64 rows remain in each
+# We split the rows in half along the feature of greatest variance, again and again, until 64 rows remain in each
 # part. These parts are the leaves of a k-d tree ([Bentley, 1975](../references.md#ref-kdtree)). No two
 # rows are nearer to each other than the boxes around their leaves are. So one test of two boxes can rule
 # out $64 \times 64$ pairs.
@@ -213,8 +214,8 @@ table(
 def leaves(X):
     if len(X) <= 64:
         return [X]
-    by_widest = X[X[:, np.ptp(X, axis=0).argmax()].argsort()]
-    return leaves(by_widest[: len(X) // 2]) + leaves(by_widest[len(X) // 2 :])
+    ordered = X[X[:, X.var(axis=0).argmax()].argsort()]
+    return leaves(ordered[: len(X) // 2]) + leaves(ordered[len(X) // 2 :])
 
 
 def gap(leaf, other):
@@ -287,6 +288,56 @@ assert nearest == Geometry(X).neighbors(1).indices[:, 0].tolist()
 assert possible.sum() < 2 * len(X)  # fewer than two exact distances a row, not 499
 
 # %% [markdown]
+# ### The Gaussian density: an estimate, and a check
+#
+# Boxes help little with the Gaussian density, since a row six cut-off distances away still changes its
+# last digit. With up to three features there is a better way. Take one feature, and measure it in units
+# of the cut-off distance. The weight of a pair is then an integral over a product of two narrower bells,
+# $g(t) = e^{-2t^2}$:
+#
+# $$
+# e^{-(x - y)^2} = \frac{2}{\sqrt{\pi}} \int g(x - z)\, g(y - z)\, dz. \tag{3}
+# $$
+#
+# To see this, complete the square: $2(x - z)^2 + 2(y - z)^2 = (x - y)^2 + 4(z - m)^2$, where $m$ is the
+# midpoint of $x$ and $y$. Now replace the integral by a sum over a grid of nodes $z$ with the step $h$. For
+# a Gaussian, this errs by a share of only about $2e^{-\pi^2 / 4h^2}$, which is under $10^{-16}$ at
+# $h = 1/4$. Add equation (3) over all rows $x_j$, and exchange the two sums:
+#
+# $$
+# \rho_i + 1 = \frac{2h}{\sqrt{\pi}} \sum_z g(x_i - z) \sum_j g(x_j - z). \tag{4}
+# $$
+#
+# The 1 is the row's own weight. The inner sum does not depend on $i$, so we compute it once for each
+# node. No pair of rows appears any more, and the time is linear in the rows. With more features, the
+# bells of the features multiply.
+
+# %% tags=["show-input"]
+X, _ = make_blobs(2000, random_state=0)
+tree = Geometry(X).peak_tree(percent=2, kernel="gaussian")  # so few rows are summed over all pairs
+
+
+def bells(x, h=1 / 4):
+    nodes = np.arange(x.min() - 5, x.max() + 5, h)
+    return np.sqrt(2 * h / np.sqrt(np.pi)) * np.exp(-2 * (x[:, None] - nodes) ** 2)
+
+
+across, up = (bells(x) for x in X.T / tree.cutoff)
+at_nodes = across.T @ up  # the inner sum of equation (4)
+estimate = ((across @ at_nodes) * up).sum(axis=1) - 1
+
+assert np.allclose(estimate + 1, tree.density + 1, rtol=1e-12, atol=0)
+
+# %% [markdown]
+# Our code visits only the 40 nearest nodes along each feature. With four to sixteen features such a grid
+# is too large, so it adds up the pairs instead, and skips leaves that are out of each other's reach.
+#
+# Either way the result is an estimate, good to about thirteen digits, and we can bound its error. The
+# density-peak tree depends only on the order of the densities. So if two estimates are closer than their
+# errors allow, we sum those two rows again over all pairs. The order, its ties and the tree are then exactly
+# those of the plain sum. We use an estimate from 4,000 rows on. It does not help on a regular lattice,
+# where most densities tie.
+#
 # ### Doing no work twice
 #
 # **The cut-off and the counts share one pass.** The cut-off is a quantile of all pair distances. A random
@@ -294,8 +345,8 @@ assert possible.sum() < 2 * len(X)  # fewer than two exact distances a row, not 
 # one, and keeps the few pairs between the two. These give the exact quantile, and complete the counts. If
 # the guess was wrong, or too many pairs lie between, we take another pass.
 #
-# **Each Gaussian weight serves both of its rows.** Every row still receives its terms in the order of the
-# rows, so equal rows have exactly equal densities.
+# **Each Gaussian weight serves both of its rows.** Every row still receives its terms in one fixed order,
+# on any number of threads.
 #
 # **The labelled set only grows.** A row's nearest labelled rows can change only through rows that have
 # just been labelled. So we keep each list, and merge the new rows into it.
@@ -335,8 +386,8 @@ say(f"""
     library in one process. A fit that takes many seconds runs once.
 
     The machine is a virtual one ({machine["processor"]}), with Python {machine["python"]}, numba
-    {machine["numba"]} and scikit-learn {machine["scikit-learn"]}. It had other work at the same time, so
-    expect a ratio to vary by a fifth or more between runs, and by more between processors. For the same
-    reason we give no figure for several threads, although the long passes
-    [use every core](../api/geometry.md).
+    {machine["numba"]} and scikit-learn {machine["scikit-learn"]}. It had no other work, but expect a
+    ratio to vary by a tenth between runs, and by more between processors. Outside this benchmark, the long
+    passes [use every core](../api/geometry.md). The time to recompute the whole book is in
+    [Running the book](../running.md).
 """)

@@ -35,7 +35,7 @@ class DensityPeaks(ClusterMixin, BaseEstimator):
         The rule sees this many of the largest weights (q), or all of them.
     max_rows : int or None, default=1_000_000
         Refuse more rows than this, since time grows with their square, steeply so for
-        the Gaussian kernel.
+        the Gaussian kernel with over three features.
     memory : str or object with a ``cache`` method, optional
         Where to share the geometry between fits, as in scikit-learn's ``Pipeline``.
     verbose : bool, default=False
