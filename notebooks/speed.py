@@ -329,10 +329,11 @@ estimate = ((across @ at_nodes) * up).sum(axis=1) - 1
 assert np.allclose(estimate + 1, tree.density + 1, rtol=1e-12, atol=0)
 
 # %% [markdown]
-# Our code visits only the 40 nearest nodes along each feature. With four to sixteen features such a grid
-# is too large, so it adds up the pairs instead, and skips leaves that are out of each other's reach.
+# Our code visits only the 40 nearest nodes along each feature. With four to sixteen features, or with
+# very long tails, such a grid is too large. Then it adds up the pairs, and skips the leaves that are out of
+# each other's reach.
 #
-# Either way the result is an estimate, good to about thirteen digits, and we can bound its error. The
+# Either way the result is an estimate, good to about twelve digits, and we can bound its error. The
 # density-peak tree depends only on the order of the densities. So if two estimates are closer than their
 # errors allow, we sum those two rows again over all pairs. The order, its ties and the tree are then exactly
 # those of the plain sum. We use an estimate from 4,000 rows on. It does not help on a regular lattice,

@@ -1,4 +1,4 @@
-"""The Gaussian density. For many rows it is first estimated, to about thirteen digits."""
+"""The Gaussian density. For many rows it is first estimated, to about twelve digits."""
 
 import numpy as np
 

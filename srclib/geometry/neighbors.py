@@ -195,11 +195,8 @@ def _merge(
     lows, highs, own_lows, own_highs = boxes[0], boxes[1], own_boxes[0], own_boxes[1]
     n_leaves, k = -(-len(positions) // TILE), distances.shape[1] - 1
     to_leaves, bounds, active_bounds = np.empty(n_leaves), np.empty(TILE), np.empty(TILE)
-    points, places, keys = (
-        np.empty((len(lows), TILE)),
-        np.empty((n_leaves, TILE)),
-        np.empty((n_leaves, TILE)),
-    )
+    points = np.empty((len(lows), TILE))
+    places, keys = np.empty((n_leaves, TILE)), np.empty((n_leaves, TILE))
     firsts = np.empty((n_leaves, 2), np.int64)  # a leaf's least position and row, once visited
     for leaf in range(n_leaves):
         firsts[leaf, 0] = NOBODY
@@ -241,14 +238,14 @@ def _merge(
                 masks[0, n], active_bounds[n] = mask, bounds[j]
                 n += mask != 0
             busy = sift(X, screen, leaf, columns, 0.0, active_bounds[:n], work) if n else 0
-            stale = busy != 0 and len(lows) > 0
+            tighter = busy != 0 and len(lows) > 0
             while busy:
                 i, busy = lowest_bit(busy), busy & (busy - 1)
                 own, row = asked[1, active[0, i]], active[1, i]
                 bounds[active[0, i] - base] = _admit(
                     distances[own], indices[own], row, columns, squares[i:], masks[0, i]
                 )
-            if stale:
+            if tighter:
                 reach = 0.0
                 for j in range(size):
                     reach = bounds[j] if bounds[j] > reach else reach
