@@ -62,6 +62,7 @@ GRID = {
     "copies, 3,000 rows": Shape(3_000, kind="copies"),
     "WDBC": Shape(kind="wdbc"),
     "Digits": Shape(kind="digits"),
+    "Segmentation": Shape(kind="segmentation"),
 }
 
 # Not used while the code was tuned.
@@ -69,7 +70,7 @@ UNSEEN = {
     "lattice": Shape(2_500, 6, 2, 0.2, "lattice"),
     "heavy tails": Shape(1_500, 30, 5, 0.03, "heavy tails"),
     "sparse 0/1": Shape(800, 300, 3, 0.05, "sparse"),
-    "Segmentation": Shape(kind="segmentation"),
+    "heavy tails, 5,000 rows": Shape(5_000, 14, 6, 0.3, "heavy tails"),
 }
 
 _PEAKS = {"STDP": 1.5, "STDTDT": 1.5, "STDPM": 2.25}

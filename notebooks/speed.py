@@ -299,7 +299,7 @@ assert possible.sum() < 2 * len(X)  # fewer than two exact distances a row, not 
 # e^{-(x - y)^2} = \frac{2}{\sqrt{\pi}} \int g(x - z)\, g(y - z)\, dz. \tag{3}
 # $$
 #
-# To see this, complete the square: $2(x - z)^2 + 2(y - z)^2 = (x - y)^2 + 4(z - m)^2$, where $m$ is the
+# To see this, write the exponent of the product as $-(x - y)^2 - 4(z - m)^2$, where $m$ is the
 # midpoint of $x$ and $y$. Now replace the integral by a sum over a grid of nodes $z$ with the step $h$. For
 # a Gaussian, this errs by a share of only about $2e^{-\pi^2 / 4h^2}$, which is under $10^{-16}$ at
 # $h = 1/4$. Add equation (3) over all rows $x_j$, and exchange the two sums:
@@ -314,7 +314,7 @@ assert possible.sum() < 2 * len(X)  # fewer than two exact distances a row, not 
 
 # %% tags=["show-input"]
 X, _ = make_blobs(2000, random_state=0)
-tree = Geometry(X).peak_tree(percent=2, kernel="gaussian")  # so few rows are summed over all pairs
+tree = Geometry(X).peak_tree(percent=2, kernel="gaussian")  # the plain sum
 
 
 def bells(x, h=1 / 4):
@@ -336,8 +336,8 @@ assert np.allclose(estimate + 1, tree.density + 1, rtol=1e-12, atol=0)
 # Either way the result is an estimate, good to about twelve digits, and we can bound its error. The
 # density-peak tree depends only on the order of the densities. So if two estimates are closer than their
 # errors allow, we sum those two rows again over all pairs. The order, its ties and the tree are then exactly
-# those of the plain sum. We use an estimate from 4,000 rows on. It does not help on a regular lattice,
-# where most densities tie.
+# those of the plain sum. We use an estimate from 4,000 rows on, and a grid for three features from
+# 80,000. On a regular lattice, where most densities tie, the estimate is wasted.
 #
 # ### Doing no work twice
 #
