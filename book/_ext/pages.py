@@ -152,7 +152,11 @@ def credits() -> str:
 def times() -> str:
     """What each chapter's stored fits cost, from the times that they recorded."""
     prefixes = {paper: paper.lower() for paper in PAPERS}
-    prefixes |= {"Head to head": "benchmark", "SafeSelfLabeler": "safe", "Which rows to label": "suggest"}
+    prefixes |= {
+        "Head to head": "benchmark",
+        "SafeSelfLabeler": "safe",
+        "Which rows to label": "suggest",
+    }
     costs = {}
     for chapter, prefix in prefixes.items():
         paths = (BOOK.parent / "data" / "results").glob(f"{prefix}*.csv.gz")

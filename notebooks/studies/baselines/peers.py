@@ -32,7 +32,8 @@ class Sslearn(ClassifierMixin, BaseEstimator):
 
         seed, knn, options = self.random_state, KNeighborsClassifier(3), {}
         seeded = {"random_state": seed}
-        np.random.seed(seed)  # noqa: NPY002 (the trees of its Co-forest draw from the global state)
+        # The trees of its Co-forest draw from the global state.
+        np.random.seed(seed)  # noqa: NPY002
         self.model_ = {
             # sslearn's own is a subclass of this one, and fails with current scikit-learn.
             "Self-training": lambda: SelfTrainingClassifier(knn),
