@@ -8,6 +8,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
 TILE = 64  # rows that a kernel holds at a time: one for each bit of a mask
@@ -18,13 +19,15 @@ class Vectors:
     """Writes vector instructions for an array's type. numba's own would keep sums in memory."""
 
     def __init__(self, context: Any, code: Any, dtype: Any, lanes: int = LANES) -> None:
-        self.context, self.code = context, code
+        self.context, self.code, self.dtype = context, code, dtype
         self.lanes = lanes * 64 // dtype.bitwidth
         self.type = ir.VectorType(context.get_value_type(dtype), self.lanes)
 
     def at(self, kind: Any, value: Any, *index: Any) -> Any:
         """A pointer to ``value[index]``, with zeros for the missing indices."""
         assert kind.layout == "C"  # or else a vector's lanes would not be neighbours
+        if kind.dtype not in (self.dtype, numba.int64):  # the latter holds row indices
+            raise TypingError(f"A kernel for {self.dtype} cannot read an array of {kind.dtype}.")
         array = self.context.make_array(kind)(self.context, self.code, value)
         index += (cgutils.intp_t(0),) * (kind.ndim - len(index))
         return cgutils.get_item_pointer(self.context, self.code, kind, array, index)

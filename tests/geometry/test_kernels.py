@@ -88,6 +88,12 @@ def test_new_points_may_coincide_with_references(X):
     assert_array_equal(references.nearest_to(X[:149:-2], 4).indices, expected[::-2])  # kept leaves
 
 
+def test_float32_rows_are_refused_rather_than_misread():
+    X = points("smooth").astype(np.float32)
+    with pytest.raises(numba.TypingError, match="float32 cannot read"):
+        nearest_rows(X, 2)
+
+
 @pytest.mark.parametrize("denser_only", [False, True])
 def test_growing_lists_equal_a_fresh_search_whenever_they_are_asked_for(X, denser_only):
     D, rng = twins.distances(X), np.random.default_rng(0)
