@@ -1,4 +1,4 @@
-"""What the studies of STDPM, SLM-NNPSO and RSCNR share, to compare the readings of a paper."""
+"""What several studies share, to compare the readings of a paper."""
 
 from srclib.report import FLOOR
 from srclib.report.exhibits import specification_curve

@@ -20,10 +20,12 @@ from srclib import (
 )
 from srclib.datasets import load
 from srclib.experiments import AllLabels, Experiment, Folds, Holdout
+from srclib.experiments.description import describe
 from srclib.geometry import Geometry
 from srclib.geometry.centers import find_centers
 from srclib.report import FLOOR, REFERENCE
 from studies import Study
+from studies.readings import renamed
 
 NAMED = ["wine", "abalone", "htru2", "tic_tac_toe", "pima"]
 TUNED = NAMED[:3]  # the sets of Table 2 and Figure 4, on which the paper also has it first
@@ -115,11 +117,12 @@ class Experiments(Study):
         cells = {name: self.variant(n_candidates=q, n_neighbors=k) for name, (q, k) in GRID.items()}
         small = self.main.but(name="ctidpcss-grid", datasets=TUNED[:2], methods=cells)
         large = small.but(name="ctidpcss-grid-htru2", datasets=["htru2"])
+        if describe(self.method) != describe(self.default):  # q may matter to it
+            return self.scores(small, large)
         last = {f"k={k}": cells[name] for name, (q, k) in GRID.items() if q == CANDIDATES[-1]}
         rows = self.scores(small, large.but(methods=last, measure=scores_and_choices))
         own, shared = (rows[rows["method"].isin(names)] for names in (cells, last))
-        if len(shared) and (shared["n_choices"] > 1).any():  # as it may be for a changed method
-            return self.scores(small, large.but(name="ctidpcss-grid-htru2-each-q"))
+        assert shared.empty or (shared["n_choices"] == 1).all(), "q matters: fit all of `large`."
         copies = [shared.assign(method=f"q={q} " + shared["method"]) for q in CANDIDATES]
         return pd.concat([own, *copies], ignore_index=True)
 
@@ -196,8 +199,7 @@ class Experiments(Study):
         for choices, experiment in self.by_reading.items():
             rows = self.scores(experiment)
             for centers, name in CENTERS.items():
-                kept = rows[rows["method"].isin([*RIVALS, name, FLOOR])]
-                found[*choices, centers] = kept.replace({"method": {name: "CTIDPCSS"}})
+                found[*choices, centers] = renamed(rows, {name: "CTIDPCSS"}, RIVALS)
         return found
 
     @property
