@@ -234,7 +234,7 @@ class Study:
         own, floor = accuracy.mean(axis=1)
         _, gain, low, high, _ = LeadsOverall(self.paper, [FLOOR]).judge(rows)
         gains = (accuracy.loc[self.paper] - accuracy.loc[FLOOR]).round(2).rename(title).to_dict()
-        numbers = {"gain": gain, "low": low, "high": high, "accuracy": own, "floor": floor}
+        numbers = {"gain": gain, "low": low, "high": high}
         record = {name: round(float(number), 4) for name, number in numbers.items()}
         sets = listing(gains) if self.datasets else f"{len(gains)} real data sets"
         _display(

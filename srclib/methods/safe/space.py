@@ -7,7 +7,7 @@ from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from srclib._types import Floats, Ints
-from srclib.geometry.neighbors import nearest_to
+from srclib.geometry.neighbors import References
 from srclib.geometry.shared import Geometry
 
 N_NEIGHBORS = 7
@@ -26,7 +26,7 @@ class Space:
     """The nearest-neighbour graph and the principal directions of rows scaled to the unit range."""
 
     def __init__(self, geometry: Geometry) -> None:
-        self.points = geometry.X
+        self.points, self._references = geometry.X, References(geometry.X)
         distances, indices = geometry.neighbors(N_NEIGHBORS)
         directed = self._links(distances, indices)
         self.graph = directed + directed.T
@@ -57,7 +57,7 @@ class Space:
 
     def of_points(self, points: Floats) -> Places:
         """The places of any points."""
-        links = self._links(*nearest_to(points, self.points, N_NEIGHBORS))
+        links = self._links(*self._references.nearest_to(points, N_NEIGHBORS))
         return Places(links, (self._spread(points) - self.center) @ self.directions)
 
     def _spread(self, points: Floats) -> Floats:
