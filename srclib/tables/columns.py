@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from srclib.tables.grid import Grid, key_of, text_of
+from srclib.tables.grid import Grid, as_shown, key_of, text_of
 from srclib.tables.options import Options
 
 ADDED = ["label", "confidence", "origin"]  # the columns that write_labels adds
@@ -19,15 +19,16 @@ VECTOR = re.compile(rf"\[ ?{ENTRY}(?:[ ,]+{ENTRY})+ ?\]|\({ENTRY}(?:, {ENTRY})+\
 @dataclass
 class Column:
     name: str
-    cells: np.ndarray  # of objects, with "" for a blank
+    cells: np.ndarray  # of objects, with "" for a blank; or of floats, with NaN
     lines: np.ndarray
     position: int = -1
     doubt: str | None = None  # what is wrong with its heading
 
     @cached_property
     def texts(self) -> pd.Series:
-        codes, distinct = pd.factorize(self.cells)
-        return pd.Series(np.array([*map(text_of, distinct)], dtype=object)[codes], dtype=object)
+        codes, distinct = pd.factorize(self.cells, use_na_sentinel=False)
+        texts = [text_of(as_shown(cell)) for cell in distinct]
+        return pd.Series(np.array(texts, dtype=object)[codes], dtype=object)
 
     def error(self, value: str, problem: str) -> ValueError:
         line = self.lines[(self.texts == value).argmax()]
@@ -85,10 +86,8 @@ def split_columns(grid: Grid, rows: np.ndarray, options: Options) -> tuple[Colum
         return target, [columns.get(name) or found[key_of(name)] for name in options.like]
     dropped = list(options.drop)
     for name, column in columns.items():  # our own earlier answers would give the labels away
-        if name.endswith("origin") and set(column.texts) <= {"given", "predicted", ""}:
-            dropped += [
-                name.removesuffix("origin") + added for added in ADDED if column.texts.any()
-            ]
+        if name.endswith("origin") and {""} < {"", *column.texts} <= {"", "given", "predicted"}:
+            dropped += [name.removesuffix("origin") + added for added in ADDED]
     return target, [column for name, column in columns.items() if name not in dropped]
 
 

@@ -121,6 +121,8 @@ def is_named_as_identifier(column: Column) -> bool:
 
 
 def _tells_nothing(column: Column, feature: pd.Series) -> str | None:
+    if feature.dtype == float and (feature.to_numpy()[:100] % 1 > 0).any():  # most are settled here
+        return None
     values = feature.dropna()
     if values.empty:
         return "it is empty"

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -47,16 +47,24 @@ def text_of(cell: object) -> str:
     return unicodedata.normalize("NFC", text)  # or two encodings of "é" would be two classes
 
 
+def as_shown(cell: object) -> object:
+    """A float as a spreadsheet shows it: 2.0 as 2, and NaN as a blank."""
+    if not isinstance(cell, float):
+        return cell
+    return "" if math.isnan(cell) else int(cell) if cell.is_integer() else cell
+
+
 def key_of(cell: object) -> str:
     return text_of(cell).casefold()
 
 
-def read_grid(path: Path, options: Options) -> Grid:
+def read_grid(path: Path, options: Options, n_lines: int | None = None) -> Grid:
+    """All cells, or those in the first ``n_lines`` of a text file."""
     if not path.is_file():
         raise FileNotFoundError(f"There is no file {path.absolute()}. Give the file's full path.")
     _limit(path, path.stat().st_size, MAX_BYTES, "bytes")
     if path.suffix.lower() not in WORKBOOKS:
-        return _read_text(path, options)
+        return _read_text(path, options, n_lines)
     try:
         return _read_workbook(path, options)
     except (CalamineError, BadZipFile, KeyError):
@@ -90,20 +98,19 @@ def _no_header(path: Path, rows: Rows, options: Options) -> ValueError:
     )
 
 
-def _read_text(path: Path, options: Options) -> Grid:
+def _read_text(path: Path, options: Options, n_lines: int | None) -> Grid:
     saved = path.read_bytes()
     encoding = options.encoding or json.detect_encoding(saved)  # UTF-8, or as the file is marked
     try:
-        text = saved.decode(encoding)
-    except UnicodeError as error:
+        lines = list(islice(io.TextIOWrapper(io.BytesIO(saved), encoding, newline=""), n_lines))
+    except UnicodeError:
         raise ValueError(
-            f"{path.name} is not {encoding} text ({error}). Set encoding= to that of the computer "
+            f"{path.name} is not {encoding} text. Set encoding= to that of the computer "
             "that saved it: 'gb18030' for Chinese, 'big5' for traditional Chinese, 'cp932' for "
             "Japanese, 'cp949' for Korean, 'cp1251' for Cyrillic, 'cp1252' for Western Europe."
         ) from None
-    if text.startswith("\ufeff"):
-        text, encoding = text[1:], json.detect_encoding(saved)
-    lines = list(io.StringIO(text, newline=""))
+    if lines and lines[0].startswith("\ufeff"):
+        lines[0], encoding = lines[0][1:], json.detect_encoding(saved)
     if arff.is_arff(lines):
         return _read_arff(path, lines, options)
     separator = _separator(path, lines[:HEAD], options)
@@ -173,10 +180,6 @@ def _read_arff(path: Path, lines: list[str], options: Options) -> Grid:
     return Grid(cells, np.array([header.start, *rows]), 0)
 
 
-def _whole(cell: object) -> object:
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-
 def _read_workbook(path: Path, options: Options) -> Grid:
     suffix, grids, seen = path.suffix.lower(), [], []
     is_xlsx, has_merges = suffix in xlsx.SUFFIXES, suffix != ".ods"
@@ -192,7 +195,7 @@ def _read_workbook(path: Path, options: Options) -> Grid:
             _limit(path, extent, MAX_CELLS, f"cells up to the last value in {name!r}")
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=has_merges)
             cells = np.array(sheet.to_python(skip_empty_area=False), dtype=object, ndmin=2)
-            cells = np.frompyfunc(_whole, 1, 1)(cells)
+            cells = np.frompyfunc(as_shown, 1, 1)(cells)
             for (top, left), (bottom, _) in sheet.merged_cell_ranges if has_merges else []:
                 if top < len(cells) and left < cells.shape[1]:  # it speaks for each of its rows
                     cells[top : bottom + 1, left] = cells[top, left]

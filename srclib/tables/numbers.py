@@ -46,6 +46,8 @@ def table_decimal(columns: list[Column], separator: str, options: Options) -> st
     """The decimal mark that the table's first rows use, if it can be told."""
     cells = [c.cells[:200] for c in columns[:100] if c.name not in options.categorical]
     written = {cell for part in cells for cell in part if isinstance(cell, str)}
+    if separator == "," and not re.search(r",|\..*\.", "\n".join(written)):  # the usual case
+        return options.decimal or "."
     texts = bare_numbers([" ".join(cell.split()) for cell in written], options)
     if shown := {options.decimal} - {None} or set(_marks_shown(texts)):
         return shown.pop() if len(shown) == 1 else None
@@ -56,6 +58,8 @@ def table_decimal(columns: list[Column], separator: str, options: Options) -> st
 
 def plain_numbers(cells: np.ndarray, decimal: str | None) -> np.ndarray | None:
     """The whole column at once, if it holds only blanks and numbers as programs write them."""
+    if cells.dtype == float:
+        return cells
     numbers, filled = np.full(len(cells), np.nan), (cells != "") & (cells != "NA")
     cells = cells[filled]
     with suppress(TypeError, ValueError):

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from srclib.tables import shortcut
 from srclib.tables.columns import data_rows, split_columns
 from srclib.tables.features import is_named_as_identifier, read_features
 from srclib.tables.grid import read_grid
@@ -20,11 +22,13 @@ from srclib.tables.target import read_labels
 class Table:
     """A file as it was understood. The features are read when they are first asked for."""
 
-    def __init__(self, path: str | os.PathLike[str], options: Options) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], options: Options, n_lines: int | None = None
+    ) -> None:
         self.path, self.options = Path(path).expanduser(), options
         self.suffix = self.path.suffix.lower()
         self.notices: list[str] = []
-        self.grid = read_grid(self.path, options)
+        self.grid = read_grid(self.path, options, n_lines)
         self.rows = data_rows(self.grid, options)  # the row of the grid behind each row of X
         self.target, self.columns = split_columns(self.grid, self.rows, options)
         self.decimal = table_decimal(self.columns, self.grid.separator, options)
@@ -40,6 +44,20 @@ class Table:
         _, columns = split_columns(self.grid, self.rows, replace(self.options, drop=(), like=None))
         named = (c for c in columns if is_named_as_identifier(c))
         return next((c.name for c in named if not c.texts[c.texts != ""].is_unique), None)
+
+
+def _by_shortcut(path: Path, options: Options) -> Table | None:
+    """A long file, if its first lines tell how to read the rest. Its grid holds only those."""
+    with suppress(ValueError):
+        if shortcut.suits(path, options):
+            table = Table(path, options, shortcut.N_LINES)
+            columns = shortcut.whole_columns(
+                path, table.grid, [table.target, *table.columns], options
+            )
+            (table.target, *table.columns), table.notices = columns, []
+            table.y = read_labels(table.target, options, table.notices)
+            return table if table.decimal == "." else None
+    return None
 
 
 def read_table(
@@ -71,7 +89,8 @@ def read_table(
     y : Series of shape (n_samples,)
         Labels as the strings in the file, without padding, and None for unlabelled rows.
     """
-    table = Table(path, Options(target, **options))
+    table = _by_shortcut(Path(path).expanduser(), Options(target, **options))
+    table = table or Table(path, Options(target, **options))
     X = table.X
     for notice in table.notices:
         warnings.warn(notice, stacklevel=2)

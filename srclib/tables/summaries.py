@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from srclib.tables.columns import Column
-from srclib.tables.grid import text_of
+from srclib.tables.grid import as_shown, text_of
 from srclib.tables.options import Options
 from srclib.tables.text import is_free_text
 
@@ -52,7 +52,7 @@ def _refuse(lines: list[int], options: Options) -> None:
 
 
 def _is_named(columns: list[Column], row: int) -> bool:
-    filled = [(column, text) for column in columns if (text := text_of(column.cells[row]))]
+    filled = [(c, text) for c in columns if (text := text_of(as_shown(c.cells[row])))]
     if not filled:
         return False
     column, text = filled[0]
@@ -104,5 +104,5 @@ def _chance(pairs: list[tuple[Column, np.ndarray]], row: int, body: np.ndarray) 
 
 def _step(cell: object) -> float:
     """The unit of the last digit shown."""
-    decimals = re.search(r"[.,](\d+)\D*$", text_of(cell))
+    decimals = re.search(r"[.,](\d+)\D*$", text_of(as_shown(cell)))
     return 10.0 ** -min(len(decimals[1]), 6) if decimals else 1

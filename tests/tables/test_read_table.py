@@ -1,4 +1,5 @@
 import re
+import warnings
 from datetime import datetime, time, timedelta
 
 import numpy as np
@@ -9,9 +10,9 @@ from numpy.testing import assert_array_equal
 from openpyxl.chart import BarChart
 
 from srclib.datasets import read_table
-from srclib.tables import grid
+from srclib.tables import grid, shortcut
 from srclib.tables.options import Options
-from srclib.tables.reading import Table
+from srclib.tables.reading import Table, _by_shortcut
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -428,3 +429,58 @@ def test_a_repeated_identifier_is_known_and_is_no_feature(text_file, name, code,
     table = Table(path, Options(**options))
     assert table.repeated_identifier == (name if is_found else None)
     assert (name in table.X) != is_found
+
+
+def outcome(path):
+    try:
+        with warnings.catch_warnings(record=True, action="always") as notices:
+            X, y = read_table(path)
+    except ValueError as error:
+        return str(error)
+    return X.to_csv(), list(X.dtypes), y.tolist(), [str(n.message) for n in notices]
+
+
+@pytest.mark.parametrize("title", ["", 'A 5" title\n\n', '"Two\nlines"\n'])
+@pytest.mark.parametrize(
+    ("line", "is_quick"),
+    [
+        ("70,1.5,2,red,a", True),
+        ("070,1.5,2,red,a", True),
+        ("70,NA, 2", True),
+        ("\n,,,,", True),
+        ("Total,,2,,", True),
+        ('70,"1.5",2,"r,d",-1', False),
+        ("70,1e400,2,red,a", False),
+        ("70,inf,2,red,a", False),
+        ('70,"1,5",2,red,a', False),
+        ("70,lost,2,red,a", False),
+        ('70,1.5,2,"r\ned",a', False),
+        ('70,1.5,2,"red,a', False),
+        ("70,1.5,2,red,a,7", False),
+        (",,,,a", False),
+        ("row,a,b,colour,class", False),
+    ],
+)
+def test_the_shortcut_reads_what_the_careful_reader_does(
+    text_file, monkeypatch, title, line, is_quick
+):
+    rows = [
+        f"{n},{a},{int(b)},red,{'ab'[n % 2] * (n < 9)}" for n, a, b in measured(0, 70).itertuples()
+    ]
+    path = text_file(title + "\n".join(["row,a,b,colour,class", *rows, line, "71,2.5,3,blue,b"]))
+    expected = outcome(path)
+    monkeypatch.setattr(shortcut, "LEAST_BYTES", 0)
+    assert outcome(path) == expected
+    assert bool(_by_shortcut(path, Options())) == (is_quick and "Two" not in title)
+
+
+@pytest.mark.filterwarnings("ignore:Column")
+@pytest.mark.parametrize("summary", ["sum", "mean"])
+def test_the_shortcut_refuses_a_summary_row(text_file, monkeypatch, summary):
+    numbers = measured(0, 90)
+    path = text_file(stacked(numbers, numbers.agg([summary])))
+    expected = outcome(path)
+    monkeypatch.setattr(shortcut, "LEAST_BYTES", 0)
+    assert _by_shortcut(path, Options())
+    assert outcome(path) == expected
+    assert "skip_lines=[92]" in expected
