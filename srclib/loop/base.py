@@ -21,7 +21,7 @@ from srclib._parameters import Estimator, check_parameters, count, seeded, with_
 from srclib._types import Data, Floats, Ints, Label, Labels, Mask, Table
 from srclib._validation import MAX_ROWS, as_points, check_row_limit
 from srclib.geometry.shared import Geometry, Memory
-from srclib.loop.learner import BuiltinClassifier, Learner, SklearnLearner, learner_type
+from srclib.loop.learner import BuiltinClassifier, Learner, is_builtin
 from srclib.loop.quota import Quota, known_shares, repaired
 from srclib.loop.state import State
 from srclib.loop.vote import NearestNeighborVote
@@ -191,7 +191,7 @@ class SemiSupervisedClassifier(ClassifierMixin, Estimator):
         return Geometry(points, self.memory, self.verbose)
 
     def _has_builtin_base(self) -> bool:
-        return self.estimator is None or learner_type(self.estimator) is not SklearnLearner
+        return self.estimator is None or is_builtin(self.estimator)
 
     def _queries(self, X: Table) -> Data:
         if not hasattr(self, "estimator_"):

@@ -1,35 +1,13 @@
 """Gaussian naive Bayes for co-training, which updates it hundreds of times a fit."""
 
-from typing import Self
-
 import numpy as np
 
 from srclib._parameters import with_parameters
 from srclib._types import Floats, Ints
 from srclib.geometry.compiling import compiled
-from srclib.loop.learner import BuiltinClassifier, Learner
+from srclib.loop.learner import BuiltinClassifier
 
 FEW = 5  # the variance of fewer rows than this says little about their class
-
-
-class BayesLearner(Learner):
-    """The learner behind ``GaussianBayes``."""
-
-    def fit(self, X: Floats, codes: Ints) -> Self:
-        means, scatter = np.zeros((2, len(self.classes), X.shape[1]))  # of squared deviations
-        self.moments = np.zeros(len(self.classes)), means, scatter
-        return self.add(X, codes)
-
-    def add(self, X: Floats, codes: Ints) -> Self:
-        _add_moments(np.ascontiguousarray(X), codes, *self.moments)
-        return self
-
-    def predict_proba(self, X: Floats) -> Floats:
-        return _posterior(np.ascontiguousarray(X), bool(self.base.adaptive), *self.moments)
-
-    @property
-    def model(self) -> BuiltinClassifier:
-        return self.base._fitted_as(self, self.moments[1].shape[1])
 
 
 @with_parameters
@@ -46,7 +24,16 @@ class GaussianBayes(BuiltinClassifier):
 
     adaptive: bool = False
 
-    _learner_type = BayesLearner
+    def _learn(self, X: Floats, codes: Ints) -> None:
+        means, scatter = np.zeros((2, len(self.classes_), X.shape[1]))  # of squared deviations
+        self._moments = np.zeros(len(self.classes_)), means, scatter
+        self._add(X, codes)
+
+    def _add(self, X: Floats, codes: Ints) -> None:
+        _add_moments(np.ascontiguousarray(X), codes, *self._moments)
+
+    def _proba(self, X: Floats) -> Floats:
+        return _posterior(np.ascontiguousarray(X), bool(self.adaptive), *self._moments)
 
 
 @compiled

@@ -2,7 +2,8 @@
 
 import warnings
 from copy import copy
-from typing import ClassVar, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,7 @@ class Learner:
     def predict(self, X: Data) -> Ints:
         return self.predict_proba(X).argmax(axis=1)
 
-    @property
+    @cached_property
     def model(self) -> BaseEstimator:
         """The fitted classifier that predicts the user's own labels."""
         return LabelPredictor(self)
@@ -57,11 +58,7 @@ class SklearnLearner(Learner):
 
     def __init__(self, base: BaseEstimator, classes: np.ndarray) -> None:
         super().__init__(clone(base), classes)
-        self.has_probabilities = hasattr(base, "predict_proba")
-
-    @property
-    def model(self) -> BaseEstimator:
-        return self.base
+        self.model, self.has_probabilities = self.base, hasattr(base, "predict_proba")
 
     def fit(self, X: Data, codes: Ints, **options: Floats) -> Self:
         X, unchecked = self._prepared(X)
@@ -120,9 +117,7 @@ class LabelPredictor:
 
 
 class BuiltinClassifier(ClassifierMixin, Estimator):
-    """One of our learners behind scikit-learn's interface. The loop uses the learner directly."""
-
-    _learner_type: ClassVar[type[Learner]]
+    """One of our own classifiers. It implements ``_learn(X, codes)`` and ``_proba(X)``."""
 
     def fit(self, X: Table, y: Labels) -> Self:
         """Learn from the rows of X. Every value of ``y`` is a class, -1 included."""
@@ -132,26 +127,33 @@ class BuiltinClassifier(ClassifierMixin, Estimator):
         check_consistent_length(points, y)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.learner_ = self._learner_type(self, self.classes_).fit(points, codes)
+        self._learn(points, codes)
         return self
 
     def predict_proba(self, X: Table) -> Floats:
         """Probabilities for each row of X, in the order of ``classes_``."""
         check_is_fitted(self)
-        return self.learner_.predict_proba(as_points(self, X, reset=False))
+        return self._proba(as_points(self, X, reset=False))
 
     def predict(self, X: Table) -> np.ndarray:
         """A label for each row of X."""
-        check_is_fitted(self)
-        return self.classes_[self.learner_.predict(as_points(self, X, reset=False))]
-
-    def _fitted_as(self, learner: Learner, n_features: int) -> Self:
-        """A copy that is fitted as ``learner`` is."""
-        model = copy(self)
-        model.learner_, model.classes_, model.n_features_in_ = learner, learner.classes, n_features
-        return model
+        codes = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[codes]
 
 
-def learner_type(base: BaseEstimator) -> type[Learner]:
-    """The learner that serves ``base``. A subclass of ours may differ from it, and is refitted."""
-    return vars(type(base)).get("_learner_type", SklearnLearner)
+class BuiltinLearner(Learner):
+    """A copy of one of our own classifiers, without the checks that cost more than a small fit."""
+
+    def fit(self, X: Floats, codes: Ints) -> Self:
+        self.model = copy(self.base)
+        self.model.classes_, self.model.n_features_in_ = self.classes, X.shape[1]
+        self.model._learn(X, codes)
+        return self
+
+    def predict_proba(self, X: Floats) -> Floats:
+        return self.model._proba(X)
+
+
+def is_builtin(base: BaseEstimator) -> bool:
+    """A user's subclass of ours may differ from it, so it counts as any other classifier."""
+    return isinstance(base, BuiltinClassifier) and "_learn" in vars(type(base))

@@ -11,9 +11,9 @@ from sklearn.base import BaseEstimator
 from srclib._types import Data, Floats, Ints, Mask
 from srclib.geometry.neighbors import GrowingNeighbors, Neighbors, merge
 from srclib.geometry.shared import Geometry
-from srclib.loop.bayes import BayesLearner
-from srclib.loop.learner import Learner, SklearnLearner, learner_type, take
-from srclib.loop.vote import VoteLearner
+from srclib.loop.bayes import GaussianBayes
+from srclib.loop.learner import BuiltinLearner, Learner, SklearnLearner, is_builtin, take
+from srclib.loop.vote import NearestNeighborVote
 
 Oracle = Callable[[Ints], tuple[Mask, np.ndarray]]
 """Gets rows, and returns which of them it can label, and those labels."""
@@ -102,26 +102,26 @@ class State:
 
     def predict(self, rows: Ints, view: Ints | None = None) -> Ints:
         """The base classifier's label for ``rows`` now, from all columns or those of ``view``."""
-        if learner_type(self.base) is VoteLearner:
+        if type(self.base) is NearestNeighborVote:
             return self.predict_proba(rows, view).argmax(axis=1)
         return self.learner(view).predict(take(self.data, self._checked(rows), view))
 
     def predict_proba(self, rows: Ints, view: Ints | None = None) -> Floats:
         """The base classifier's class probabilities for ``rows``, from the columns of ``view``."""
-        if learner_type(self.base) is not VoteLearner:
+        if type(self.base) is not NearestNeighborVote:
             return self.learner(view).predict_proba(take(self.data, self._checked(rows), view))
         distances, nearest = self.nearest_labeled(rows, self.base.n_neighbors, view=view)
-        voters, everyone = self.labels.take(nearest), self.labels.take(self.labeled)
-        return VoteLearner(self.base, self.classes).shares(distances, voters, everyone)
+        sizes = np.bincount(self.labels.take(self.labeled), minlength=self.n_classes)
+        return self.base._shares(distances, self.labels.take(nearest), sizes)
 
     def learner(self, view: Ints | None = None) -> Learner:
         """The base classifier, fitted on the labelled set as it stands."""
         learner, n_seen = self._learners.get(key := _key(view), (None, 0))
-        new = self.labeled[n_seen:]
-        if learner is None and learner_type(self.base) is BayesLearner:
+        new, needs_no_refit = self.labeled[n_seen:], type(self.base) is GaussianBayes
+        if learner is None and needs_no_refit:
             learner = self.fit(new, view=view)
-        elif isinstance(learner, BayesLearner) and len(new):  # it needs no refit
-            learner.add(take(self.data, new, view), self.labels[new])
+        elif learner is not None and needs_no_refit and len(new):
+            learner.model._add(take(self.data, new, view), self.labels[new])
         elif learner is None or len(new):  # in row order, so that ties break alike in every refit
             learner = self.fit(np.sort(self.labeled), view=view)
         self._learners[key] = learner, len(self.labeled)
@@ -137,7 +137,8 @@ class State:
         """A new learner, by default the base, fitted on ``rows`` and their labels or ``codes``."""
         base = self.base if base is None else base
         codes = self.labels[rows] if codes is None else codes
-        kind = learner_type(base) if isinstance(self.data, np.ndarray) else SklearnLearner
+        is_plain = is_builtin(base) and isinstance(self.data, np.ndarray)
+        kind = BuiltinLearner if is_plain else SklearnLearner
         return kind(base, self.classes).fit(take(self.data, rows, view), codes)
 
     def nearest_labeled(

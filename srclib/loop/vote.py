@@ -1,7 +1,6 @@
 """The default base classifier: k nearest neighbours with every tie settled."""
 
 from dataclasses import field
-from typing import Self, cast
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from srclib._parameters import choice, count, with_parameters
 from srclib._types import Floats, Ints
 from srclib.geometry.compiling import compiled
 from srclib.geometry.neighbors import References
-from srclib.loop.learner import BuiltinClassifier, Learner
+from srclib.loop.learner import BuiltinClassifier
 
 
 def tally(labels: Ints, n_classes: int, weights: np.ndarray | None = None) -> Floats:
@@ -18,30 +17,6 @@ def tally(labels: Ints, n_classes: int, weights: np.ndarray | None = None) -> Fl
     flat = None if weights is None else weights.ravel()
     totals = np.bincount(cells.ravel(), flat, len(labels) * n_classes)
     return np.asarray(totals, dtype=np.float64).reshape(-1, n_classes)
-
-
-class VoteLearner(Learner):
-    """The learner behind ``NearestNeighborVote``."""
-
-    def fit(self, X: Floats, codes: Ints) -> Self:
-        self.voters, self.codes = References(X), codes
-        return self
-
-    def predict_proba(self, X: Floats) -> Floats:
-        distances, indices = self.voters.nearest_to(X, self.base.n_neighbors)
-        return self.shares(distances, self.codes[indices], self.codes)
-
-    @property
-    def model(self) -> BuiltinClassifier:
-        return self.base._fitted_as(self, self.voters.X.shape[1])
-
-    def shares(self, distances: Floats, voters: Ints, everyone: Ints) -> Floats:
-        """Probabilities from the nearest rows' distances and codes, and the codes of all rows."""
-        if self.base.adaptive:
-            quorum = 2 * np.bincount(everyone)[voters[:, :1]] - 1
-            voters = np.where(np.arange(voters.shape[1]) < quorum, voters, -1)
-        by_distance = self.base.weights == "distance"
-        return vote_shares(np.ascontiguousarray(distances), voters, len(self.classes), by_distance)
 
 
 @with_parameters
@@ -72,12 +47,21 @@ class NearestNeighborVote(BuiltinClassifier):
     weights: str = choice("uniform", "distance")
     adaptive: bool = False
 
-    _learner_type = VoteLearner
+    def _learn(self, X: Floats, codes: Ints) -> None:
+        self._voters, self._codes = References(X), codes
+        self._sizes = np.bincount(codes, minlength=len(self.classes_))
+        self.points_ = self._voters.X
 
-    @property
-    def points_(self) -> Floats:
-        """The training rows."""
-        return cast(VoteLearner, self.learner_).voters.X
+    def _proba(self, X: Floats) -> Floats:
+        distances, indices = self._voters.nearest_to(X, self.n_neighbors)
+        return self._shares(distances, self._codes[indices], self._sizes)
+
+    def _shares(self, distances: Floats, voters: Ints, sizes: Ints) -> Floats:
+        """Probabilities from the nearest rows' distances and codes, and the classes' sizes."""
+        if self.adaptive:
+            voters = np.where(np.arange(voters.shape[1]) < 2 * sizes[voters[:, :1]] - 1, voters, -1)
+        by_distance = self.weights == "distance"
+        return vote_shares(np.ascontiguousarray(distances), voters, len(sizes), by_distance)
 
 
 @compiled

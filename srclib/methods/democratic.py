@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.tree import DecisionTreeClassifier
 
 from srclib._parameters import seeded, with_parameters
 from srclib._types import Data, Floats, Ints, Mask, Seed
@@ -14,6 +13,7 @@ from srclib.loop.committee import Committee, recorded
 from srclib.loop.intervals import wilson_interval
 from srclib.loop.learner import Learner
 from srclib.loop.state import State
+from srclib.loop.tree import EntropyTree
 from srclib.loop.vote import tally
 
 
@@ -74,7 +74,7 @@ class DemocraticCo(SemiSupervisedClassifier):
     def _partners(self, seed: int) -> list[BaseEstimator]:
         partners = self.partners
         if partners is None:
-            partners = [GaussianBayes(adaptive=True), DecisionTreeClassifier(criterion="entropy")]
+            partners = [GaussianBayes(adaptive=True), EntropyTree()]
         if not isinstance(partners, list | tuple) or not partners:
             raise ValueError(f"partners must be a list of classifiers. Got {partners!r}.")
         return [seeded(clone(checked_base(partner)), seed) for partner in partners]

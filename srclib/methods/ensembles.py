@@ -14,6 +14,7 @@ from srclib.loop.committee import Committee, bootstrap, recorded
 from srclib.loop.learner import Learner, SklearnLearner, take
 from srclib.loop.selectors import class_quotas, surest_per_class
 from srclib.loop.state import State
+from srclib.loop.tree import EntropyTree
 from srclib.loop.vote import NearestNeighborVote
 
 
@@ -35,7 +36,7 @@ class Ensemble(SemiSupervisedClassifier):
     _measures_distances = False
 
     def _default_estimator(self) -> BaseEstimator:
-        return DecisionTreeClassifier(criterion="entropy")
+        return EntropyTree()
 
     def _learn(self, state: State) -> Learner:
         if self.estimator is None and len(state.labeled) <= 2 * state.n_classes:

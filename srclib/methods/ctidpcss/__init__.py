@@ -12,8 +12,8 @@ from srclib.geometry.centers import RULES, CenterRule, find_centers, unit_range
 from srclib.geometry.neighbors import nearest_to
 from srclib.geometry.shared import Geometry
 from srclib.loop.base import AsksOracle
-from srclib.loop.bayes import BayesLearner, GaussianBayes
-from srclib.loop.learner import Learner
+from srclib.loop.bayes import GaussianBayes
+from srclib.loop.learner import BuiltinLearner, Learner
 from srclib.loop.state import RETRY, State
 from srclib.loop.vote import vote_shares
 from srclib.methods.co_training import TwoViews
@@ -196,5 +196,5 @@ def in_shared_subspace(
 ) -> Ints:
     consensus = factors().fit(state.labeled)
     base = state.base if isinstance(state.base, GaussianBayes) else GaussianBayes()
-    judge = BayesLearner(base, state.classes).fit(consensus, state.labels[state.labeled])
+    judge = BuiltinLearner(base, state.classes).fit(consensus, state.labels[state.labeled])
     return judge.predict(factors().place(rows))
