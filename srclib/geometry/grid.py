@@ -11,23 +11,23 @@ import numpy as np
 
 from srclib._types import Floats, Ints
 from srclib.geometry._native import TILE, exp_minus
-from srclib.geometry.compiling import compiled
+from srclib.geometry.compiling import compiled, unsigned
 
-LEAST_ROWS = {1: 0, 2: 0, 3: 80_000}  # from which a grid pays, by the number of features
-WINDOW = 40  # the nodes that a row reaches on each axis, at four to the cut-off
+LEAST_ROWS = {1: 0, 2: 0, 3: 45_000}  # from which a grid pays, by the number of features
+STEP, WINDOW = 0.27, 32  # between two nodes; the nodes that a row reaches on each axis
 MOST_NODES = 2**24  # 128 MB
 
 
 def through_grid(X: Floats, cutoff: float) -> tuple[Floats, float] | None:
     """An estimate, and its error as a share of ``density + 1``; or nothing, if no grid pays.
 
-    A step of 1/4 errs by a share of 2 exp(-4π²) < 10⁻¹⁶ an axis, and the window cuts under 10⁻¹⁹
-    off a weight. The rest is rounding, and we allow twice its bound: n roundings here and n in the
-    sum over pairs, and those of the places, which grow with the length of an axis.
+    The step errs by a share of 2 exp(-π² / 4 STEP²) < 10⁻¹⁴ an axis, and the nodes left out take
+    under 2⁻⁵² off each of n weights. There are n roundings here and n in the sum over pairs, and
+    those of the places grow with the length of an axis. We allow twice the total.
     """
     if len(X) < LEAST_ROWS.get(X.shape[1], np.inf):
         return None
-    places = np.column_stack([_places(values, cutoff / 4) for values in X.T])
+    places = np.column_stack([_places(values, cutoff * STEP) for values in X.T])
     shape = [int(last) + WINDOW for last in places.max(axis=0)]
     if math.prod(shape) > MOST_NODES:
         return None
@@ -35,8 +35,8 @@ def through_grid(X: Floats, cutoff: float) -> tuple[Floats, float] | None:
     order = np.lexsort(places.T[::-1] // 8)  # so that the nodes stay in the cache
     for reading in False, True:
         _visit_nodes(places, order, grid, reading, sums)
-    volume = math.prod([1 / (2 * math.sqrt(math.pi))] * len(shape))
-    return sums * volume - 1, (2 * len(X) + 64 * max(shape)) * 2.0**-52
+    volume = math.prod([2 * STEP / math.sqrt(math.pi)] * len(shape))
+    return sums * volume - 1, (4 * len(X) + 64 * max(shape)) * 2.0**-52
 
 
 def _places(values: Floats, step: float) -> Floats:
@@ -62,16 +62,16 @@ def _visit_nodes(places: Floats, rows: Ints, grid: Floats, reading: bool, sums: 
             center = place - corner[axis] + (WINDOW // 2 - 1)
             for k in range(WINDOW):  # not quite 0, which would stay 0
                 bells[axis, k], line[k] = (k - center) ** 2 + 1e-300, 0.0
-            exp_minus(bells, axis, WINDOW, 1 / 8)
+            exp_minus(bells, axis, WINDOW, 2 * STEP * STEP)
         for i in range(min(WINDOW, grid.shape[0])):
+            plane, last = grid[corner[0] + i], bells[2]
             for j in range(min(WINDOW, grid.shape[1])):
-                weight = bells[0, i] * bells[1, j]
-                nodes = grid[corner[0] + i, corner[1] + j, corner[2] : corner[2] + WINDOW]
-                for k in range(len(nodes)):
+                weight, y, z = bells[0, i] * bells[1, j], corner[1] + j, unsigned(corner[2])
+                for k in range(min(WINDOW, grid.shape[2]) if weight > 2.0**-55 else 0):
                     if reading:
-                        line[k] += weight * nodes[k]
+                        line[k] += weight * plane[unsigned(y), z + unsigned(k)]
                     else:
-                        nodes[k] += weight * bells[2, k]
+                        plane[unsigned(y), z + unsigned(k)] += weight * last[k]
         sums[row] = 0.0
         for k in range(WINDOW):
             sums[row] += line[k] * bells[2, k]

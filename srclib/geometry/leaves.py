@@ -210,7 +210,7 @@ def compare_with_leaf(
     """Compare a query i for each of ``highs`` with the rows ``columns`` of a leaf.
 
     Of the pairs in ``masks[0, i]``, those surely over ``highs[i]`` leave, and those surely at most
-    ``low`` move to ``masks[1, i]``, if ``low`` is positive. The rest get their exact ``squares``.
+    ``low`` move to ``masks[1, i]``, if ``low`` is positive. The rest get their exact ``sq_dists``.
     Returns the mask of the queries that have any of those.
     """
     queries, masks, sq_dists, rough, tile, pairs, exact = work

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from srclib._types import Floats, Ints, Mask
+from srclib.geometry._native import WIDTH, dot
 from srclib.geometry.compiling import compiled
-from srclib.geometry.neighbors import Neighbors, first_copies, nearest_rows
+from srclib.geometry.neighbors import Neighbors, first_copies, nearest_rows, nearest_to
 from srclib.geometry.tiles import NO_TABLE
 
 MOST_NATURAL_NEIGHBORS = 128  # a heap of duplicates would raise the count up to the heap's size
@@ -49,26 +50,20 @@ def natural_neighbors(
         n_listed = listed.sum()
     distances, indices = lists.first(size)
     # A row is in another's list unless it would sort after that list's last entry.
-    reach, last = distances[indices, size - 1], indices[indices, size - 1]
+    reach, last = distances[:, -1:].ravel()[indices], indices[:, -1:].ravel()[indices]
     mutual = (distances < reach) | ((distances == reach) & (np.arange(n)[:, None] <= last))
     return NaturalNeighbors(distances, indices, mutual)
 
 
 def _among_copies(X: Floats, k: int, verbose: bool, table: Floats) -> Neighbors:
-    """``nearest_rows``, with less work where many rows are equal.
-
-    After the first k + 1 copies of a row, the others are in no list, and share the last one's list.
-    """
-    if len(table):
+    """``nearest_rows``, with one search for all copies of a row if there are many."""
+    first, copy_of = np.unique(first_copies(X), return_inverse=True)
+    if len(first) > len(X) / 2:
         return nearest_rows(X, k, verbose, table)
-    order = np.argsort(point := first_copies(X), kind="stable")
-    stand_in = np.empty_like(order)
-    stand_in[order] = order[
-        np.minimum(np.arange(len(X)), point[order].searchsorted(point[order]) + k)
-    ]
-    kept, place = np.unique(stand_in, return_inverse=True)
-    distances, indices = nearest_rows(X[kept], k, verbose)
-    return Neighbors(distances, kept[indices]).of(place)
+    distances, indices = nearest_to(X[first], X, k + 1).of(copy_of)
+    is_other = indices != np.arange(len(X))[:, None]
+    is_other[is_other.all(axis=1), -1] = False  # a late copy is not in its own list
+    return Neighbors(distances[is_other].reshape(len(X), -1), indices[is_other].reshape(len(X), -1))
 
 
 @compiled
@@ -80,17 +75,16 @@ def local_mean_distances(
     The j-th local mean is that of the class's j nearest members among ``neighbors``. A class with
     no member there is infinitely far.
     """
-    result = np.empty((len(rows), n_classes))
+    result, width = np.empty((len(rows), n_classes)), X.shape[1]
+    offsets = np.zeros((n_classes, width + WIDTH))  # `dot` reads past the end
     for i in range(len(rows)):
-        offsets, sizes = np.zeros((n_classes, X.shape[1])), np.zeros(n_classes)
-        inverses = np.zeros(n_classes)
-        for j in range(neighbors.shape[1]):
-            label, square = labels[i, j], 0.0
+        sizes, inverses, point = np.zeros(n_classes), np.zeros(n_classes), X[rows[i]]
+        for j, label in enumerate(labels[i]):
+            total, other, is_first = offsets[label], X[neighbors[i, j]], sizes[label] == 0
+            for f in range(width):
+                total[f] = (0.0 if is_first else total[f]) + (other[f] - point[f])
             sizes[label] += 1
-            for f in range(X.shape[1]):
-                offsets[label, f] += X[neighbors[i, j], f] - X[rows[i], f]
-                square += offsets[label, f] ** 2
-            inverses[label] += sizes[label] / np.sqrt(square)
+            inverses[label] += sizes[label] / np.sqrt(dot(offsets, label, offsets, label, width))
         for label in range(n_classes):
             result[i, label] = sizes[label] / inverses[label] if sizes[label] else np.inf
     return result

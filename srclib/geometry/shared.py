@@ -61,13 +61,10 @@ class Geometry:
 
     def natural_neighbors(self) -> NaturalNeighbors:
         """The mutual neighbours of each row, at the size that the data picks."""
-        self.keep_table()
         return self.once(natural_neighbors, measures=True)
 
     def peak_tree(self, percent: float, kernel: str, cutoff: float | None = None) -> PeakTree:
         """Densities and nearest denser rows. ``percent``, ``kernel``, ``cutoff``: see ``STDP``."""
-        if kernel == "gaussian":
-            self.keep_table()
         return self.once(peak_tree, percent, kernel, cutoff, measures=True)
 
     def cut_weights(self, rows: Ints, vertices: Ints, labels: Ints) -> Floats:
@@ -86,7 +83,8 @@ class Geometry:
         """
         if (function, args) not in self._known:
             shared = function if self._on_disk is None else self._on_disk.cache(function)
-            table = self.table if self._on_disk is None else NO_TABLE  # too slow to hash
+            tabled = measures and self._on_disk is None  # for a disk, a table is too slow to hash
+            table = self.keep_table() if tabled else NO_TABLE
             aids = (self.verbose, table) if measures else ()
             self._known[function, args] = shared(self.X, *args, *aids)
         return self._known[function, args]

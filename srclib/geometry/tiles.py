@@ -7,7 +7,7 @@ the same bits in every kernel and on every processor. A set of a tile's rows is 
 import numpy as np
 
 from srclib._types import Floats, Ints
-from srclib.geometry._native import LANES, TILE, count_bits, measure_tile
+from srclib.geometry._native import LANES, TILE, count_bits, measure_tile, over_blocks
 from srclib.geometry.compiling import compiled, helper, unsigned
 
 SLACK = 1e-15  # two squared distances that differ by less than this share may have the same root
@@ -61,14 +61,15 @@ def distance_table(X: Floats) -> Floats:
     """The squared distances of all pairs, unless they would take too much memory."""
     if len(X) > MOST_TABLED:
         return NO_TABLE
-    _fill_table(X, np.arange(len(X)), table := np.empty((len(X), -(-len(X) // LANES) * LANES)))
+    table = np.empty((len(X), -(-len(X) // LANES) * LANES))
+    over_blocks(_fill_table, (X, np.arange(len(X)), table), len(X), len(X), None)
     return table
 
 
 @compiled
-def _fill_table(X: Floats, rows: Ints, table: Floats) -> None:
+def _fill_table(first: int, last: int, X: Floats, rows: Ints, table: Floats) -> None:
     tile, sq_dists = np.empty((TILE // LANES, X.shape[1], LANES)), np.empty((TILE, TILE))
-    for left in range(0, len(rows), TILE):
+    for left in range(first, last, TILE):
         width = min(TILE, len(rows) - left)
         transpose(X, rows[left : left + TILE], tile)
         for top in range(left, len(rows), TILE):

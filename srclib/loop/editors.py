@@ -90,8 +90,8 @@ def weighted_natural_neighbors(state: State, rows: Ints, labels: Ints) -> Ints:
 def _natural(state: State, rows: Ints) -> tuple[int, Ints, Floats, Ints]:
     """λ, and for each natural neighbour: whose it is among ``rows``, its distance, its index."""
     distances, indices, mutual = state.geometry.natural_neighbors()
-    asker, slot = mutual[rows].nonzero()
-    return mutual.shape[1], asker, distances[rows[asker], slot], indices[rows[asker], slot]
+    asker = np.repeat(np.arange(len(rows)), (mutual := mutual[rows]).sum(axis=1))
+    return mutual.shape[1], asker, distances[rows][mutual], indices[rows][mutual]
 
 
 def _voters(state: State, rows: Ints, labels: Ints, k: int) -> tuple[Ints, Ints]:
@@ -102,9 +102,8 @@ def _voters(state: State, rows: Ints, labels: Ints, k: int) -> tuple[Ints, Ints]
 def _known_votes(
     asker: Ints, voters: Ints, weights: Floats | float, shape: tuple[int, int]
 ) -> Floats:
-    votes = np.zeros(shape)
-    np.add.at(votes, (asker, np.maximum(voters, 0)), weights * (voters >= 0))
-    return votes
+    cells = asker * shape[1] + np.maximum(voters, 0)
+    return np.bincount(cells, weights * (voters >= 0), shape[0] * shape[1]).reshape(shape)
 
 
 def _outvoted(labels: Ints, votes: Floats) -> Mask:

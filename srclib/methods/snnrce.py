@@ -59,11 +59,12 @@ class SNNRCE(SemiSupervisedClassifier):
         # Stop when the rarest class has had its share of the rest.
         for _ in range(math.ceil(rarest * len(state.unlabeled) / len(given))):
             rows = state.unlabeled
-            gaps, labels = state.nearest_labeled(rows, 1).distances[:, 0], state.predict(rows)
+            gaps, nearest = map(np.ravel, state.nearest_labeled(rows, 1))
+            labels = state.labels[nearest] if self.estimator is None else state.predict(rows)
             np.minimum.at(least := np.full(state.n_classes, np.inf), labels, gaps)
-            nearest = np.flatnonzero(gaps == least[labels])
-            labels, first = np.unique(labels[nearest], return_index=True)
-            state.record(rows[nearest[first]], labels)
+            surest = np.flatnonzero(gaps == least[labels])
+            labels, first = np.unique(labels[surest], return_index=True)
+            state.record(rows[surest[first]], labels)
         rows, labels = self._corrections(state)
         self.relabeled_[rows] = labels != state.labels[rows]
         state.relabel(rows, labels)

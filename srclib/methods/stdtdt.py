@@ -81,7 +81,6 @@ class STDTDT(SemiSupervisedClassifier):
     probability_floor: float = number(0.01, 1e-12, 1)
 
     def _label(self, state: State) -> None:
-        state.geometry.keep_table()
         factor = self.outlier_factor_ = outlier_factor(state.geometry.neighbors(self.n_neighbors))
         state.discard(outliers(factor, state.labels, self.drop_labeled_outliers))
         queue = state.unlabeled[np.argsort(factor[state.unlabeled], kind="stable")]

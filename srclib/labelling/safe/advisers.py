@@ -94,7 +94,7 @@ class KernelLogistic:
     PENALTY = 0.03
     N_STEPS, TOPIC_STEPS = 15, 45  # with many classes, 15 steps leave a fit to topics too coarse
     MAX_ROWS = 1200  # the cost is cubic in them
-    BLOCK = 4096
+    BLOCK = 256  # rows whose kernel values stay in the cache
 
     def __init__(self, manifold: Manifold, codes: Ints, on_topics: bool = False) -> None:
         labeled = np.random.default_rng(0).permutation(np.flatnonzero(codes >= 0))
