@@ -32,6 +32,7 @@ from srclib.methods.poisson import gaussian_links, solve_poisson
 from srclib.report import FLOOR, add_legend, panels, style, title
 from srclib.report.notebook import listing, say, show, signed, table
 from studies import Study
+from studies.parallel import in_parallel
 from studies.safe import BASE, ENSEMBLE, HELD_OUT, LOGISTIC, OURS, POISSON
 
 ENCODER = "Xenova/all-MiniLM-L6-v2"
@@ -45,6 +46,7 @@ PAPERS = {
 }
 TEXTS, IMAGES = ["banking77", "clinc150"], ["digits", "yale"]
 PEERS = [OURS, ENSEMBLE, POISSON, LOGISTIC]
+COLUMNS = ["dataset", "labels", "draw", "method", "accuracy"]
 
 
 @cache
@@ -117,18 +119,23 @@ def accuracy(guess, y, truth):
     return round(100 * np.mean((guess == truth)[y < 0]), 2)
 
 
-def scores(tasks, methods, counts):
-    """The accuracy on the unlabelled rows. A task is a name, a draw, X and the true classes."""
+def task_scores(name, draw, X, truth, methods, counts):
+    """The accuracy on the unlabelled rows of one draw, for each method and count of labels."""
     found, memory = [], GeometryCache()
-    for name, draw, X, truth in tasks:
-        for count in (n for n in counts if n < np.bincount(truth).min()):
-            y = few(truth, count, draw)
-            for method in methods:
-                with warnings.catch_warnings():
-                    warnings.filterwarnings("ignore", "The number of unique classes")
-                    guess = guesses(method, X, y, draw, memory)
-                found.append((name, count, draw, method, accuracy(guess, y, truth)))
-    return pd.DataFrame(found, columns=["dataset", "labels", "draw", "method", "accuracy"])
+    for count in (n for n in counts if n < np.bincount(truth).min()):
+        y = few(truth, count, draw)
+        for method in methods:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The number of unique classes")
+                guess = guesses(method, X, y, draw, memory)
+            found.append((name, count, draw, method, accuracy(guess, y, truth)))
+    return pd.DataFrame(found, columns=COLUMNS)
+
+
+def scores(tasks, methods, counts):
+    """A task is a name, a draw, X and the true classes."""
+    parts = in_parallel(task_scores, ((*task, methods, counts) for task in tasks))
+    return pd.concat([part for part in parts if len(part)], ignore_index=True)
 
 
 def curves():
@@ -159,25 +166,27 @@ def awkward():
     return scores(tasks, [*PEERS, BASE], [1, 4])
 
 
-def raw_texts():
+def raw_scores(name):
     """Eight labels a class, and no sentence encoder."""
-    found = []
-    for name in TEXTS:
-        texts, labels = load(name)
-        X, truth = pd.DataFrame({"text": texts}), np.unique(labels, return_inverse=True)[1]
-        weights = make_union(
-            TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
-            TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
-        ).fit_transform(texts)
-        for draw in range(3):
-            y = few(truth, 8, draw)
-            # A column that no labelled row uses gets a weight of zero, and only costs time.
-            used = weights[:, np.unique(weights[y >= 0].indices)]
-            rival = LogisticRegression(C=10, max_iter=500).fit(used[y >= 0], y[y >= 0])
-            ours = SafeSelfLabeler(random_state=draw).fit(X, y).transduction_
-            for method, guess in [(OURS, ours), (TFIDF, rival.predict(used))]:
-                found.append((name, 8, draw, method, accuracy(guess, y, truth)))
-    return pd.DataFrame(found, columns=["dataset", "labels", "draw", "method", "accuracy"])
+    found, (texts, labels) = [], load(name)
+    X, truth = pd.DataFrame({"text": texts}), np.unique(labels, return_inverse=True)[1]
+    weights = make_union(
+        TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
+    ).fit_transform(texts)
+    for draw in range(3):
+        y = few(truth, 8, draw)
+        # A column that no labelled row uses gets a weight of zero, and only costs time.
+        used = weights[:, np.unique(weights[y >= 0].indices)]
+        rival = LogisticRegression(C=10, max_iter=500).fit(used[y >= 0], y[y >= 0])
+        ours = SafeSelfLabeler(random_state=draw).fit(X, y).transduction_
+        for method, guess in [(OURS, ours), (TFIDF, rival.predict(used))]:
+            found.append((name, 8, draw, method, accuracy(guess, y, truth)))
+    return pd.DataFrame(found, columns=COLUMNS)
+
+
+def raw_texts():
+    return pd.concat(in_parallel(raw_scores, [(name,) for name in TEXTS]), ignore_index=True)
 
 
 EXPERIMENTS = {
@@ -216,7 +225,7 @@ class FewLabelsStudy(Study):
         }
         # Digits needs no download, so every run can tell whether the stored fits are stale.
         methods = [OURS, POISSON]
-        refitted = by_draw(scores([("digits", 0, *rows_of("digits"))], methods, [2]))
+        refitted = by_draw(task_scores("digits", 0, *rows_of("digits"), methods, [2]))
         kept = by_draw(stored["curves"]).loc[refitted.index, methods]
         assert np.allclose(refitted, kept, atol=0.3), "A method has changed: set recompute = True."
         return {name: by_draw(rows) for name, rows in stored.items()}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from srclib import TableFile, assess
 from srclib.datasets import load
@@ -16,6 +15,7 @@ from srclib.report import add_legend, panels, title
 from srclib.report.notebook import listing, say, show, signed, table
 from studies import Study
 from studies.exhibits import mean_with_interval
+from studies.parallel import in_parallel
 
 # The report's rules were chosen on eight other tables, before any of these was tried.
 TABLES = "abalone contraceptive digits german vehicle wdbc wine_quality_red yeast".split()  # noqa: SIM905
@@ -97,7 +97,7 @@ def with_planted_errors(data, model, rng):
 
 def simulate_all(tables=TABLES, n_repeats=N_REPEATS):
     loops = [(name, repeat) for repeat in range(n_repeats) for name in tables]
-    return pd.concat([simulate(*loop) for loop in tqdm(loops)], ignore_index=True).round(6)
+    return pd.concat(in_parallel(simulate, loops), ignore_index=True).round(6)
 
 
 def holds(rows, name, truth):

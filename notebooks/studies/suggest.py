@@ -11,21 +11,21 @@ from sklearn.linear_model import LogisticRegression
 
 from srclib import SafeSelfLabeler, suggest
 from srclib._parameters import with_parameters
-from srclib.datasets import load
 from srclib.experiments import BENCHMARK, Holdout
-from srclib.labelling.text import embed
 from srclib.loop.base import AsksOracle
 from srclib.report import add_legend, changes, mark, panels, scatter, style, title
 from srclib.report.notebook import listing, say, show, signed, table
 from studies import Study, conclusion, exhibit
 from studies.exhibits import mean_with_interval
+from studies.few_labels import rows_of
+from studies.parallel import in_parallel
 from studies.safe import HELD_OUT
 
 BATCH, BUDGET, DOUBLE = 12, 36, 72
 SUGGESTED, UNCERTAIN, RANDOM = "suggested", "least sure", "random"
 OURS, TREES, LOGISTIC = "SafeSelfLabeler", "extra trees", "logistic regression"
 TEXTS = {"clinc150": "CLINC150", "banking77": "Banking77"}
-ENCODER, N_TEXT_RUNS = "Xenova/all-MiniLM-L6-v2", 4
+N_TEXT_RUNS = 4
 
 # With a label or two a class, scikit-learn suspects that the labels are measurements.
 warnings.filterwarnings("ignore", "The number of unique classes", UserWarning)
@@ -78,31 +78,31 @@ def right_by_model(model, fold):
     return {f"n_correct_{name}": int(hits.sum()) for name, hits in right.items()}
 
 
-def text_runs(method, name):
-    """For each run, rule and budget: the classes found, and the accuracy on the other texts."""
-    texts, labels = load(name)
-    X, truth = embed(pd.Series(texts), ENCODER), np.unique(labels, return_inverse=True)[1]
-    n_classes = truth.max() + 1
-    for run in range(N_TEXT_RUNS):
-        y, suggested = np.full(len(X), -1), []
-        for batch in np.array_split(np.arange(2 * n_classes), 4):
-            rows = suggest(X, y, len(batch), random_state=run)
-            y[rows] = truth[rows]
-            suggested.extend(rows)
-        orders = {SUGGESTED: suggested, RANDOM: np.random.RandomState(run).permutation(len(X))}
-        for rule, budgets in {SUGGESTED: [1, 2], RANDOM: [1, 2, 4, 8]}.items():
-            for budget in budgets:
-                given = np.isin(np.arange(len(X)), orders[rule][: budget * n_classes])
-                models = {LOGISTIC: LogisticRegression(C=100).fit(X[given], truth[given])}
-                if budget == 2:
-                    ours = clone(method).set_params(random_state=run)
-                    models[OURS] = ours.fit(X, np.where(given, truth, -1))
-                scores = {key: m.score(X[~given], truth[~given]) for key, m in models.items()}
-                found = len(set(truth[given])) / n_classes
-                row = {"dataset": name, "run": run, "rule": rule, "budget": budget}
-                yield row | {
-                    key: round(100 * v, 2) for key, v in {"found": found, **scores}.items()
-                }
+def text_run(method, name, run, X, truth):
+    """For each rule and budget: the classes found, and the accuracy on the other texts."""
+    y, n_classes, suggested, results = np.full(len(X), -1), truth.max() + 1, [], []
+    for batch in np.array_split(np.arange(2 * n_classes), 4):
+        rows = suggest(X, y, len(batch), random_state=run)
+        y[rows] = truth[rows]
+        suggested.extend(rows)
+    orders = {SUGGESTED: suggested, RANDOM: np.random.RandomState(run).permutation(len(X))}
+    for rule, budgets in {SUGGESTED: [1, 2], RANDOM: [1, 2, 4, 8]}.items():
+        for budget in budgets:
+            given = np.isin(np.arange(len(X)), orders[rule][: budget * n_classes])
+            models = {LOGISTIC: LogisticRegression(C=100).fit(X[given], truth[given])}
+            if budget == 2:
+                ours = clone(method).set_params(random_state=run)
+                models[OURS] = ours.fit(X, np.where(given, truth, -1))
+            scores = {"found": len(set(truth[given])) / n_classes}
+            scores |= {key: model.score(X[~given], truth[~given]) for key, model in models.items()}
+            row = {"dataset": name, "run": run, "rule": rule, "budget": budget}
+            results.append(row | {key: round(100 * score, 2) for key, score in scores.items()})
+    return pd.DataFrame(results)
+
+
+def text_runs(method):
+    runs = ((method, name, run, *rows_of(name)) for name in TEXTS for run in range(N_TEXT_RUNS))
+    return pd.concat(in_parallel(text_run, runs), ignore_index=True)
 
 
 class SuggestStudy(Study):
@@ -139,10 +139,7 @@ class SuggestStudy(Study):
     @cached_property
     def on_texts(self):
         """A row for each data set and run, and a column for each measure, budget and rule."""
-        rows = self.derived(
-            "suggest-texts",
-            lambda: pd.DataFrame([row for name in TEXTS for row in text_runs(self.method, name)]),
-        )
+        rows = self.derived("suggest-texts", lambda: text_runs(self.method))
         return rows.pivot(index=["dataset", "run"], columns=["budget", "rule"]).dropna(axis=1)
 
     def batches(self, X, truth, picked):

@@ -56,7 +56,7 @@ class Geometry:
 
     def neighbors(self, k: int) -> Neighbors:
         """The ``k`` nearest other rows of each row."""
-        size = k if self._shared is None else -(-k // 8) * 8  # so that a search over k shares them
+        size = k if self._shared is None else -(-k // 24) * 24  # one list serves most methods
         return self.once(nearest_rows, size, measures=True).first(k)
 
     def natural_neighbors(self) -> NaturalNeighbors:

@@ -191,11 +191,11 @@ class TableFile(Page):
                 f"{output} holds your table, your answers or another table's labels, so it is "
                 "never overwritten. Choose a new name."
             )
-        output, labels = checked_output(table, output, overwrite), model.predict(table.X)
-        if hasattr(model, "confidence"):
-            confidence = model.confidence(table.X)
+        output = checked_output(table, output, overwrite)
+        if isinstance(model, SafeSelfLabeler):
+            labels, confidence = model._predict_with_confidence(table.X)
         else:
-            positions = np.searchsorted(model.classes_, labels)
+            positions = np.searchsorted(model.classes_, labels := model.predict(table.X))
             confidence = model.predict_proba(table.X)[np.arange(len(labels)), positions]
         mark_untouched(write_copy(table, output, labels, confidence))
         self._written[output] = table.path

@@ -103,7 +103,8 @@ def _known_votes(
     asker: Ints, voters: Ints, weights: Floats | float, shape: tuple[int, int]
 ) -> Floats:
     cells = asker * shape[1] + np.maximum(voters, 0)
-    return np.bincount(cells, weights * (voters >= 0), shape[0] * shape[1]).reshape(shape)
+    votes = np.bincount(cells, weights * (voters >= 0), shape[0] * shape[1])
+    return votes.reshape(shape).astype(np.float64)
 
 
 def _outvoted(labels: Ints, votes: Floats) -> Mask:

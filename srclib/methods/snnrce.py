@@ -59,7 +59,8 @@ class SNNRCE(SemiSupervisedClassifier):
         # Stop when the rarest class has had its share of the rest.
         for _ in range(math.ceil(rarest * len(state.unlabeled) / len(given))):
             rows = state.unlabeled
-            gaps, nearest = map(np.ravel, state.nearest_labeled(rows, 1))
+            distances, nearest = state.nearest_labeled(rows, 1)
+            gaps, nearest = distances[:, 0], nearest[:, 0]
             labels = state.labels[nearest] if self.estimator is None else state.predict(rows)
             np.minimum.at(least := np.full(state.n_classes, np.inf), labels, gaps)
             surest = np.flatnonzero(gaps == least[labels])

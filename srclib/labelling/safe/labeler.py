@@ -151,10 +151,7 @@ class SafeSelfLabeler(SemiSupervisedClassifier):
 
     def predict_proba(self, X: Table) -> Floats:
         """Probabilities for each row of X, in the order of ``classes_``."""
-        votes = self._votes(X)
-        if self.strategy in VOTERS or (len(votes) == 1 and not self.calibrate):
-            return self._blend.weighted(votes)[VOTERS.index(self.choice_)]
-        return self._blend.proba(votes, 1 if self.calibrate else self._blend.exponents.sum())
+        return self._proba(self._votes(X))
 
     def confidence(self, X: Table) -> Floats:
         """For each row of X, the probability that ``predict`` is right, whatever the class weights.
@@ -164,6 +161,18 @@ class SafeSelfLabeler(SemiSupervisedClassifier):
         """
         votes = self._votes(X)
         return self._blend.confidence(self._blend.proba(votes))
+
+    def _predict_with_confidence(self, X: Table) -> tuple[np.ndarray, Floats]:
+        """Both from one search for the rows' neighbours, which takes most of the time."""
+        votes = self._votes(X)
+        best = self.classes_[self._proba(votes).argmax(axis=1)]
+        labels = best if self._advisers else self.predict(X)
+        return labels, self._blend.confidence(self._blend.proba(votes))
+
+    def _proba(self, votes: Floats) -> Floats:
+        if self.strategy in VOTERS or (len(votes) == 1 and not self.calibrate):
+            return self._blend.weighted(votes)[VOTERS.index(self.choice_)]
+        return self._blend.proba(votes, 1 if self.calibrate else self._blend.exponents.sum())
 
     def _learn(self, state: State) -> SklearnLearner:
         base = SklearnLearner(state.base, state.classes)
