@@ -1,0 +1,15 @@
+"""The long tables that the runner does not make use every core too."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from sklearn.utils.parallel import Parallel, delayed  # these pass warning filters to workers
+from tqdm import tqdm
+
+T = TypeVar("T")
+
+
+def in_parallel(function: Callable[..., T], tasks: Iterable[tuple]) -> list[T]:
+    """``function(*task)`` for each task, in order, under a progress bar."""
+    calls = [delayed(function)(*task) for task in tasks]
+    return list(tqdm(Parallel(-1, return_as="generator")(calls), function.__name__, len(calls)))
