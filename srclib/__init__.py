@@ -6,9 +6,7 @@ from srclib.labelling.comparison import compare
 from srclib.labelling.safe.labeler import SafeSelfLabeler
 from srclib.labelling.suggestion import suggest
 from srclib.labelling.table_file import TableFile
-from srclib.loop import SelfLabeler
-from srclib.loop.bayes import GaussianBayes
-from srclib.loop.vote import NearestNeighborVote
+from srclib.loop import GaussianBayes, NearestNeighborVote, SelfLabeler
 from srclib.methods.co_training import CoTraining, FeatureSplitCoTraining
 from srclib.methods.ctidpcss import CTALDPCWKNN, CTDPCCCASSSS, CTDPCSS, CTIDPCSS
 from srclib.methods.democratic import DemocraticCo
@@ -23,44 +21,4 @@ from srclib.methods.stdpm import STDPM
 from srclib.methods.stdtdt import STDTDT
 from srclib.methods.tri_training import TriTraining
 
-__all__ = [
-    "CTALDPCWKNN",
-    "CTDPCCCASSSS",
-    "CTDPCSS",
-    "CTIDPCSS",
-    "MLSTE",
-    "RSC",
-    "RSCNR",
-    "SETRED",
-    "SLMNNPSO",
-    "SNNRCE",
-    "STDP",
-    "STDPAKNN",
-    "STDPCEWS",
-    "STDPENN",
-    "STDPINN",
-    "STDPM",
-    "STDPMLM",
-    "STDPNF",
-    "STDTDT",
-    "STSFCM",
-    "CoBagging",
-    "CoForest",
-    "CoTraining",
-    "DemocraticCo",
-    "DensityPeaks",
-    "FeatureSplitCoTraining",
-    "GaussianBayes",
-    "LabeledOnly",
-    "NearestNeighborVote",
-    "PoissonLearning",
-    "Rasco",
-    "SafeSelfLabeler",
-    "SelfLabeler",
-    "SelfTraining",
-    "TableFile",
-    "TriTraining",
-    "assess",
-    "compare",
-    "suggest",
-]
+__all__ = sorted(name for name, value in globals().items() if callable(value))

@@ -93,9 +93,8 @@ def decode_labels(classes: np.ndarray, codes: Ints, unlabeled: Label = -1) -> np
     labels = classes[codes]
     if (codes < 0).any():
         both_numbers = classes.dtype.kind in "if" and isinstance(unlabeled, int | float)
-        labels = labels.astype(
-            np.result_type(labels, np.array(unlabeled)) if both_numbers else object
-        )
+        kind = np.result_type(labels, np.array(unlabeled)) if both_numbers else object
+        labels = labels.astype(kind)
         labels[codes < 0] = unlabeled
     return labels
 
@@ -109,14 +108,3 @@ def interleave_classes(order: Ints, codes: Ints) -> Ints:
     for code, n in zip(*np.unique(codes[order], return_counts=True), strict=True):
         place[codes[order] == code] = np.append(0, np.arange(1.5, n) / n)
     return order[np.argsort(place, kind="stable")]
-
-
-def stratified_folds(
-    codes: Ints, n_folds: int, rng: np.random.Generator | np.random.RandomState | None = None
-) -> list[Ints]:
-    """Deal the labelled rows into up to ``n_folds`` folds. A class's only row is in none."""
-    rows = np.flatnonzero(codes >= 0)
-    rows = rows if rng is None else rng.permutation(rows)
-    rows = rows[np.bincount(codes[rows])[codes[rows]] > 1]
-    rows = rows[np.argsort(codes[rows], kind="stable")]
-    return [rows[start::n_folds] for start in range(min(n_folds, len(rows)))]

@@ -1,4 +1,4 @@
-"""Checks on X that every estimator shares."""
+"""Checks on the input that every estimator shares."""
 
 import numpy as np
 import pandas as pd
@@ -39,4 +39,12 @@ def check_row_limit(estimator: BaseEstimator, n_rows: int) -> None:
             f"X has {n_rows:,} rows, over the limit of {estimator.max_rows:,} for "
             f"{type(estimator).__name__}, whose time grows with the square of the rows. "
             "Fit a sample, or lift the limit with max_rows=None."
+        )
+
+
+def check_lengths(n_rows: int, n_labels: int, name: str = "y") -> None:
+    if n_rows != n_labels:
+        raise ValueError(
+            f"Found inconsistent numbers of samples: X has {n_rows} rows, and {name} has "
+            f"{n_labels}. Give one entry a row, with -1 or None where the label is unknown."
         )

@@ -1,5 +1,3 @@
 """The public address of ``Assessment``."""
 
 from srclib.labelling.assessment import Assessment
-
-__all__ = ["Assessment"]

@@ -1,5 +1,3 @@
 """The public address of ``Comparison``."""
 
 from srclib.labelling.comparison import Comparison
-
-__all__ = ["Comparison"]

@@ -1,6 +1,7 @@
 """Cross-validation for partly labelled data."""
 
 from collections.abc import Iterator
+from dataclasses import field
 from typing import ClassVar
 
 import numpy as np
@@ -9,10 +10,12 @@ from numpy.typing import ArrayLike
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import check_consistent_length, check_random_state
 
-from srclib._labels import decode_labels, encode_labels, interleave_classes, stratified_folds
-from srclib._types import Floats, Ints, Label, Labels, Seed, Table
+from srclib._labels import decode_labels, encode_labels, interleave_classes
+from srclib._parameters import with_parameters
+from srclib._types import Ints, Label, Labels, Seed, Table
 
 
+@with_parameters
 class SemiSupervisedKFold(BaseCrossValidator):
     """Stratified folds of the labelled rows. Unlabelled rows always train and never test.
 
@@ -39,18 +42,10 @@ class SemiSupervisedKFold(BaseCrossValidator):
 
     __metadata_request__split: ClassVar = {"groups": True}
 
-    def __init__(
-        self,
-        n_splits: int = 5,
-        *,
-        shuffle: bool = False,
-        random_state: Seed = None,
-        unlabeled: Label = -1,
-    ) -> None:
-        self.n_splits = n_splits
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.unlabeled = unlabeled
+    n_splits: int = field(default=5, kw_only=False)
+    shuffle: bool = False
+    random_state: Seed = None
+    unlabeled: Label = -1
 
     def get_n_splits(self, X: object = None, y: object = None, groups: object = None) -> int:
         """The number of folds."""
@@ -91,13 +86,18 @@ def held_out_folds(
     rng: np.random.Generator | np.random.RandomState | None = None,
     groups: ArrayLike | None = None,
 ) -> list[Ints]:
-    """As ``stratified_folds``, but the labelled rows of a group stay together."""
+    """Deal the labelled rows into up to ``n_folds`` stratified folds, a group at a time.
+
+    A class's only group is in none.
+    """
     groups, rows = group_codes(groups, len(codes)), np.flatnonzero(codes >= 0)
     # A group counts as its rarest class, and one row stands for it.
     by_rarity = rows[np.argsort(np.bincount(codes[rows])[codes[rows]], kind="stable")]
-    leaders = by_rarity[np.unique(groups[by_rarity], return_index=True)[1]]
-    is_leader = np.isin(np.arange(len(codes)), leaders)
-    folds = stratified_folds(np.where(is_leader, codes, -1), n_folds, rng)
+    leaders = np.sort(by_rarity[np.unique(groups[by_rarity], return_index=True)[1]])
+    leaders = leaders if rng is None else rng.permutation(leaders)
+    leaders = leaders[np.bincount(codes[leaders])[codes[leaders]] > 1]
+    leaders = leaders[np.argsort(codes[leaders], kind="stable")]
+    folds = [leaders[start::n_folds] for start in range(min(n_folds, len(leaders)))]
     return [rows[np.isin(groups[rows], groups[fold])] for fold in folds]
 
 
@@ -145,8 +145,3 @@ def hide_labels(
         order = interleave_classes(order, codes)
     codes[order[size:]] = -1
     return decode_labels(classes, codes, unlabeled)
-
-
-def corrected_error(values: Floats | pd.Series, test_to_train: float) -> float:
-    """The standard error of a mean over splits that overlap (Nadeau and Bengio, 2003)."""
-    return float(np.sqrt((1 / len(values) + test_to_train) * np.var(values, ddof=1)))

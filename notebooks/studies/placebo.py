@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from srclib import STDP, STDPENN, LabeledOnly, NearestNeighborVote, SelfLabeler
+from srclib._statistics import wilson_interval
 from srclib.datasets import DATASETS
 from srclib.experiments import (
     BENCHMARK,
@@ -24,7 +25,6 @@ from srclib.experiments import (
 )
 from srclib.experiments.statistics import signed_rank_p
 from srclib.loop import DROP, selectors
-from srclib.loop.intervals import wilson_interval
 from srclib.report import FLOOR, add_legend, panels, title
 from srclib.report.figures import BLUE, GREEN, GREY, ORANGE, RED
 from srclib.report.notebook import listing, say, show, table

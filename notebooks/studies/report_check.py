@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from srclib import TableFile, assess
+from srclib._statistics import wilson_interval
 from srclib.datasets import load
 from srclib.experiments import StaleResultsError
-from srclib.loop.intervals import wilson_interval
 from srclib.report import add_legend, panels, title
 from srclib.report.notebook import listing, say, show, signed, table
 from studies import Study

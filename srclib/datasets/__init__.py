@@ -2,5 +2,3 @@
 
 from srclib.datasets.registry import DATASETS, Dataset, load
 from srclib.tables import read_table, write_labels
-
-__all__ = ["DATASETS", "Dataset", "load", "read_table", "write_labels"]

@@ -6,24 +6,3 @@ from srclib.experiments.fitting import FailedFitsError
 from srclib.experiments.runner import Runner, RunRecord, StaleResultsError
 from srclib.experiments.splits import Folds, Holdout, Partitions, Splits, read_keel
 from srclib.experiments.statistics import agrees, means, paired_test, signed_rank_tests
-
-__all__ = [
-    "BENCHMARK",
-    "AllLabels",
-    "Experiment",
-    "FailedFitsError",
-    "Fold",
-    "Folds",
-    "Holdout",
-    "Partitions",
-    "RunRecord",
-    "Runner",
-    "Splits",
-    "StaleResultsError",
-    "agrees",
-    "benchmark_results",
-    "means",
-    "paired_test",
-    "read_keel",
-    "signed_rank_tests",
-]

@@ -9,7 +9,7 @@ from srclib.datasets import DATASETS
 from srclib.experiments.experiment import FLOOR, REFERENCE, AllLabels, Experiment
 from srclib.experiments.runner import Runner
 from srclib.experiments.splits import Holdout
-from srclib.loop.vote import NearestNeighborVote
+from srclib.loop import NearestNeighborVote
 from srclib.methods.co_training import CoTraining, FeatureSplitCoTraining
 from srclib.methods.ensembles import CoBagging, CoForest, Rasco
 from srclib.methods.rscnr import RSC, RSCNR

@@ -194,12 +194,8 @@ class Experiment:
 
     def _features(self, X: Any) -> Data:
         X = X.toarray() if sparse.issparse(X) else X
-        parts = (
-            self.preprocess.get_params().values()
-            if isinstance(self.preprocess, BaseEstimator)
-            else []
-        )
-        by_name = any(isinstance(part, ColumnTransformer) for part in [self.preprocess, *parts])
+        inner = self.preprocess.get_params() if isinstance(self.preprocess, BaseEstimator) else {}
+        by_name = any(isinstance(p, ColumnTransformer) for p in [self.preprocess, *inner.values()])
         if by_name and isinstance(X, pd.DataFrame):
             return X
         try:

@@ -27,7 +27,7 @@ from srclib.experiments.folds import make_folds, with_noise
 from srclib.experiments.splits import Split, seed_of
 from srclib.experiments.store import COMPUTED, Journal, in_order
 from srclib.geometry import GeometryCache
-from srclib.loop.base import AsksOracle, SemiSupervisedClassifier
+from srclib.loop import AsksOracle, SemiSupervisedClassifier
 
 Row = dict[str, Any]
 Blank = Enum("Blank", ["SEED", "MEMORY"])  # what a template leaves for each fit to fill in

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from srclib._statistics import corrected_error
 from srclib._types import Floats
 from srclib.experiments.store import CLASS_SCORES
-from srclib.model_selection import corrected_error
 
 Numbers = TypeVar("Numbers", float, Floats, pd.Series, pd.DataFrame)
 

@@ -3,5 +3,3 @@
 from srclib.geometry.density_peaks import DensityPeaks
 from srclib.geometry.neighbors import Neighbors
 from srclib.geometry.shared import Geometry, GeometryCache
-
-__all__ = ["DensityPeaks", "Geometry", "GeometryCache", "Neighbors"]

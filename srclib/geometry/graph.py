@@ -90,9 +90,8 @@ def _edges(
                     _measure(other, t, inside | still_open[t], their_panels, source)
                     if inside:
                         witnesses |= inside & at_most(theirs, 0, TILE, shorter)
-                    still_open[t] &= at_most(own, t, TILE, theirs[0]) | at_most(
-                        own, t, TILE, length
-                    )
+                    unshielded = at_most(own, t, TILE, theirs[0]) | at_most(own, t, TILE, length)
+                    still_open[t] &= unshielded
                 mask = still_open[t] & at_most(own, t, TILE, nearest) if still_open[t] else 0
                 while mask:
                     j, mask = lowest_bit(mask), mask & (mask - 1)

@@ -1,6 +1,5 @@
 """How far the predicted labels can be trusted, judged from the given ones."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +15,7 @@ from srclib.labelling import wording
 from srclib.labelling.encoding import as_frame
 from srclib.labelling.findings import Findings
 from srclib.labelling.origins import mark_in, noted
-from srclib.labelling.page import Block, Page
+from srclib.labelling.page import Page
 from srclib.labelling.safe.labeler import SafeSelfLabeler
 from srclib.labelling.trial import FEWEST_TESTS, Trial
 from srclib.model_selection import group_codes
@@ -63,8 +62,7 @@ class Assessment(Findings, Page):
         stand out, and their ``rows``.
     """
 
-    def _blocks(self) -> Iterator[Block]:
-        return wording.blocks(self)
+    _blocks = wording.blocks
 
 
 def assess(

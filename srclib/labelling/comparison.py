@@ -21,6 +21,7 @@ from sklearn.utils.metaestimators import available_if
 
 from srclib._labels import encode_labels
 from srclib._parameters import seeded
+from srclib._statistics import corrected_error
 from srclib._types import Data, Floats, Ints, Label, Labels, Seed, Table
 from srclib.geometry import GeometryCache
 from srclib.labelling.encoding import TableEncoder, as_frame
@@ -28,9 +29,8 @@ from srclib.labelling.estimates import effective_share
 from srclib.labelling.origins import mark_in, noted
 from srclib.labelling.safe.labeler import SafeSelfLabeler, takes_raw_input
 from srclib.labelling.trial import FEWEST_TESTS
-from srclib.loop.base import SemiSupervisedClassifier
+from srclib.loop import NearestNeighborVote, SemiSupervisedClassifier
 from srclib.loop.learner import take
-from srclib.loop.vote import NearestNeighborVote
 from srclib.methods.ctidpcss import CTIDPCSS
 from srclib.methods.rscnr import RSCNR
 from srclib.methods.self_training import LabeledOnly, SelfTraining
@@ -39,7 +39,7 @@ from srclib.methods.stdp import STDP
 from srclib.methods.stdpm import STDPM
 from srclib.methods.stdtdt import STDTDT
 from srclib.methods.tri_training import TriTraining
-from srclib.model_selection import corrected_error, group_codes, held_out_folds
+from srclib.model_selection import group_codes, held_out_folds
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -50,14 +50,17 @@ FLOORS = {
     "Extra trees": SafeSelfLabeler(strategy="supervised"),
     "Extra trees, balanced": SafeSelfLabeler(strategy="supervised", class_weight="balanced"),
 }
-ON_3NN = {
-    "STDTDT": STDTDT,
-    "STDPM": STDPM,
-    "SLM-NNPSO": SLMNNPSO,
-    "RSCNR": RSCNR,
-    "STDP": STDP,
-    "Self-training": SelfTraining,
-    "Tri-training": TriTraining,
+THREE_NN = NearestNeighborVote(3, adaptive=True)
+DEFAULT_METHODS = {
+    "SafeSelfLabeler": SafeSelfLabeler(),
+    "CTIDPCSS": CTIDPCSS(),
+    "STDTDT": STDTDT(THREE_NN),
+    "STDPM": STDPM(THREE_NN),
+    "SLM-NNPSO": SLMNNPSO(THREE_NN),
+    "RSCNR": RSCNR(THREE_NN),
+    "STDP": STDP(THREE_NN),
+    "Self-training": SelfTraining(THREE_NN),
+    "Tri-training": TriTraining(THREE_NN),
 }
 
 
@@ -174,10 +177,7 @@ def compare(
         raise ValueError(f"scoring must be one scorer or the name of one, not {scoring!r}.")
     measure, scorer = scoring if isinstance(scoring, str) else "score", get_scorer(scoring)
     if methods is None:
-        methods = {"SafeSelfLabeler": SafeSelfLabeler(), "CTIDPCSS": CTIDPCSS()}
-        methods |= {
-            name: kind(NearestNeighborVote(3, adaptive=True)) for name, kind in ON_3NN.items()
-        }
+        methods = dict(DEFAULT_METHODS)
         if measure != "accuracy":
             methods["SafeSelfLabeler, balanced"] = SafeSelfLabeler(class_weight="balanced")
     if not isinstance(methods, Mapping) or FLOORS.keys() & methods.keys():

@@ -36,7 +36,6 @@ class TableEncoder:
         others = {p: table.iloc[:, p] for p, kind in kinds if kind.kind not in "fiubmMc"}
         worded = {position: column for position, column in others.items() if _holds_words(column)}
         texts = [position for position, column in worded.items() if is_free_text(column)]
-        self.text_columns = list(table.columns[texts])
         self.has_topics = bool(texts) and not self.text_model
         self._coders = {p: self._coder(column, p in texts) for p, column in worded.items()}
         self._numeric = [position for position in range(table.shape[1]) if position not in worded]

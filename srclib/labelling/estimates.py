@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from srclib._statistics import wilson_interval
 from srclib._types import Floats, Ints
-from srclib.loop.intervals import wilson_interval
 
 
 def effective_share(groups: Ints) -> float:

@@ -12,6 +12,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from srclib._labels import interleave_classes, split_labels
 from srclib._types import Floats, Ints, Label, Labels, Seed, Table
+from srclib._validation import check_lengths
 from srclib.geometry.neighbors import nearest_to
 from srclib.labelling.encoding import TableEncoder, as_frame
 from srclib.labelling.text import TextModel
@@ -97,11 +98,7 @@ def _codes(y: Labels | None, unlabeled: Label, n_rows: int) -> Ints:
         if np.ndim(y) == 0:
             raise ValueError(f"y must hold an entry a row, not {y!r}. For a count, write n={y!r}.")
         known, labels = split_labels(y, unlabeled)
-        if len(known) != n_rows:
-            raise ValueError(
-                f"X has {n_rows} rows, and y has {len(known)}. Give one entry a row, with -1 or "
-                "None where the label is unknown."
-            )
+        check_lengths(n_rows, len(known))
         codes[known] = np.unique(labels, return_inverse=True)[1]
     return codes
 

@@ -74,9 +74,8 @@ class TableFile(Page):
         self.X, self._text_model = table.X.set_axis(lines), text_model
         self._batches = batches = Batches(table, {table.path.parent, self._folder})
         self._written: dict[Path, Path] = {}  # from each copy to its source
-        self.origins = pd.DataFrame(
-            {"batch": batches.numbers, "suggested": batches.suggested}, lines
-        )
+        origins = {"batch": batches.numbers, "suggested": batches.suggested}
+        self.origins = pd.DataFrame(origins, lines)
         if groups := table.repeated_identifier if groups == "auto" else groups:
             _, columns = split_columns(table.grid, table.rows, replace(table.options, drop=()))
             texts = next(column.texts for column in columns if column.name == groups)

@@ -1,16 +1,9 @@
 """The select-label-edit loop, and the parts that methods are built from."""
 
 from srclib.loop import editors, selectors
-from srclib.loop.base import SemiSupervisedClassifier
-from srclib.loop.self_labeler import SelfLabeler
+from srclib.loop.base import AsksOracle, SemiSupervisedClassifier
+from srclib.loop.bayes import GaussianBayes
+from srclib.loop.learner import Learner
+from srclib.loop.self_labeler import Loop, SelfLabeler
 from srclib.loop.state import DROP, RETRY, State
-
-__all__ = [
-    "DROP",
-    "RETRY",
-    "SelfLabeler",
-    "SemiSupervisedClassifier",
-    "State",
-    "editors",
-    "selectors",
-]
+from srclib.loop.vote import NearestNeighborVote

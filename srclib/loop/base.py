@@ -19,7 +19,7 @@ from tqdm import tqdm
 from srclib._labels import decode_labels, encode_labels, split_labels
 from srclib._parameters import Estimator, check_parameters, count, seeded, with_parameters
 from srclib._types import Data, Floats, Ints, Label, Labels, Mask, Table
-from srclib._validation import MAX_ROWS, as_points, check_row_limit
+from srclib._validation import MAX_ROWS, as_points, check_lengths, check_row_limit
 from srclib.geometry.shared import Geometry, Memory
 from srclib.loop.learner import BuiltinClassifier, Learner, is_builtin
 from srclib.loop.quota import Quota, known_shares, repaired
@@ -152,7 +152,7 @@ class SemiSupervisedClassifier(ClassifierMixin, Estimator):
         base = clone(checked_base(base))
         data, points = self._inputs(X, reset=True)
         classes, labels = encode_labels(y, self.unlabeled)
-        _check_lengths(data.shape[0], len(labels))
+        check_lengths(data.shape[0], len(labels))
         known_shares(self.quota, classes)  # a mistake should show before a long fit
         if points is not None:
             check_row_limit(self, len(labels))
@@ -202,7 +202,7 @@ class SemiSupervisedClassifier(ClassifierMixin, Estimator):
         self, predicted: np.ndarray, y: Labels, sample_weight: ArrayLike | None = None
     ) -> float:
         known, labels = split_labels(y, self.unlabeled)
-        _check_lengths(len(predicted), len(known))
+        check_lengths(len(predicted), len(known))
         if not known.any():
             raise ValueError(
                 "y has no labelled row to score. In cross-validation, use SemiSupervisedKFold."
@@ -242,7 +242,7 @@ class AsksOracle(SemiSupervisedClassifier):
             return self._run(state)
         if not callable(oracle):
             truth = np.asarray(oracle, dtype=object)
-            _check_lengths(len(state.labels), len(truth), "oracle")
+            check_lengths(len(state.labels), len(truth), "oracle")
             oracle = truth.__getitem__
 
         def answers(rows: Ints) -> tuple[Mask, np.ndarray]:
@@ -288,11 +288,3 @@ def _termination(state: State, max_iter: int | None) -> str:
     if first == 0:
         return "all_labeled"
     return "max_iter" if len(state.history) == max_iter else "no_change"
-
-
-def _check_lengths(n_rows: int, n_labels: int, name: str = "y") -> None:
-    if n_rows != n_labels:
-        raise ValueError(
-            f"Found inconsistent numbers of samples: X has {n_rows} rows, and {name} has "
-            f"{n_labels}. Give one entry a row, with -1 or None where the label is unknown."
-        )

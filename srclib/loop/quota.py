@@ -10,10 +10,10 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_array
 
+from srclib._statistics import wilson_interval
 from srclib._types import Floats, Ints, Label
 from srclib.geometry.shared import Geometry
 from srclib.loop.committee import Committee
-from srclib.loop.intervals import wilson_interval
 from srclib.loop.learner import Learner, take
 from srclib.loop.state import State
 from srclib.loop.vote import NearestNeighborVote

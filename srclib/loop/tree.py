@@ -27,7 +27,8 @@ class EntropyTree(BuiltinClassifier):
 
     def _proba(self, X: Floats) -> Floats:
         *splits, counts = self._nodes
-        return (counts / counts.sum(axis=1, keepdims=True))[_leaves(X, *splits)]
+        reached = counts[_leaves(X, *splits)]
+        return reached / reached.sum(axis=1, keepdims=True)
 
 
 @compiled
@@ -41,11 +42,12 @@ def _grow(
     """
     n, n_nodes, node = len(codes), 1, 0
     children, features, starts, stops = np.zeros((4, 2 * n), np.int64)
-    thresholds, counts = np.zeros(2 * n), np.zeros((2 * n, n_classes), np.int64)
+    thresholds, counts = np.zeros(2 * n), np.empty((2 * n, n_classes), np.int64)
     moved, goes_left, right_rows = np.empty((3, n + n_classes), np.int64)
     stops[0] = n
     while node < n_nodes:
         start, stop, least, middle = starts[node], stops[node], np.iinfo(np.int64).max, 0
+        counts[node] = 0
         for row in order[0, start:stop]:
             counts[node, codes[row]] += 1
         is_pure = counts[node, codes[order[0, start]]] == stop - start
@@ -56,10 +58,8 @@ def _grow(
                 code = unsigned(codes[unsigned(rows[size - 1])])
                 left, right = moved[code], counts[node, code] - moved[code]
                 by_class += n_log_n[left + 1] - n_log_n[left] + n_log_n[right - 1] - n_log_n[right]
-                entropy, moved[code] = (
-                    n_log_n[size] + n_log_n[len(rows) - size] - by_class,
-                    left + 1,
-                )
+                moved[code] += 1
+                entropy = n_log_n[size] + n_log_n[len(rows) - size] - by_class
                 if entropy < least and columns[f, rows[size - 1]] < columns[f, rows[size]]:
                     least, features[node], middle = entropy, f, start + size
         if middle:

@@ -50,7 +50,6 @@ class NearestNeighborVote(BuiltinClassifier):
     def _learn(self, X: Floats, codes: Ints) -> None:
         self._voters, self._codes = References(X), codes
         self._sizes = np.bincount(codes, minlength=len(self.classes_))
-        self.points_ = self._voters.X
 
     def _proba(self, X: Floats) -> Floats:
         distances, indices = self._voters.nearest_to(X, self.n_neighbors)

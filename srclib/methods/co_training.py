@@ -8,12 +8,9 @@ from sklearn.base import BaseEstimator
 
 from srclib._parameters import count, with_parameters
 from srclib._types import Ints, Labels, Seed, Table
-from srclib.loop.base import SemiSupervisedClassifier
-from srclib.loop.bayes import GaussianBayes
+from srclib.loop import GaussianBayes, Learner, SemiSupervisedClassifier, State
 from srclib.loop.committee import Committee
-from srclib.loop.learner import Learner
 from srclib.loop.selectors import class_quotas, surest_per_class
-from srclib.loop.state import State
 from srclib.methods.relevance import mutual_information
 
 
@@ -67,9 +64,8 @@ class TwoViews(SemiSupervisedClassifier):
         return Committee([state.learner(view) for view in self.views_], self.views_)
 
     def _split(self, state: State) -> list[Ints]:
-        return [
-            np.sort(half) for half in np.array_split(state.rng.permutation(self.n_features_in_), 2)
-        ]
+        shuffled = state.rng.permutation(self.n_features_in_)
+        return [np.sort(half) for half in np.array_split(shuffled, 2)]
 
     def _given_views(self, views: Sequence[Sequence[int | str]]) -> list[Ints]:
         names = getattr(self, "feature_names_in_", [])

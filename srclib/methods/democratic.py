@@ -6,13 +6,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone
 
 from srclib._parameters import seeded, with_parameters
+from srclib._statistics import wilson_interval
 from srclib._types import Data, Floats, Ints, Mask, Seed
+from srclib.loop import GaussianBayes, Learner, State
 from srclib.loop.base import SemiSupervisedClassifier, checked_base
-from srclib.loop.bayes import GaussianBayes
 from srclib.loop.committee import Committee, recorded
-from srclib.loop.intervals import wilson_interval
-from srclib.loop.learner import Learner
-from srclib.loop.state import State
 from srclib.loop.tree import EntropyTree
 from srclib.loop.vote import tally
 

@@ -9,13 +9,11 @@ from sklearn.utils.validation import has_fit_parameter
 
 from srclib._parameters import count, number, seeded, with_parameters
 from srclib._types import Floats, Ints, Seed
-from srclib.loop.base import SemiSupervisedClassifier
+from srclib.loop import NearestNeighborVote, SemiSupervisedClassifier, State
 from srclib.loop.committee import Committee, bootstrap, recorded
 from srclib.loop.learner import Learner, SklearnLearner, take
 from srclib.loop.selectors import class_quotas, surest_per_class
-from srclib.loop.state import State
 from srclib.loop.tree import EntropyTree
-from srclib.loop.vote import NearestNeighborVote
 
 
 @with_parameters
@@ -160,10 +158,8 @@ def _refit(state: State, base: BaseEstimator, rows: Ints, labels: Ints, weights:
     rows, labels = np.append(given, rows), np.append(state.labels[given], labels)
     if not has_fit_parameter(base, "sample_weight"):
         return state.fit(rows, labels, base=base)
-    weights = np.append(np.ones(len(given)), weights)
-    return SklearnLearner(base, state.classes).fit(
-        take(state.data, rows), labels, sample_weight=weights
-    )
+    X, weights = take(state.data, rows), np.append(np.ones(len(given)), weights)
+    return SklearnLearner(base, state.classes).fit(X, labels, sample_weight=weights)
 
 
 @with_parameters
@@ -199,9 +195,8 @@ class Rasco(Ensemble):
     def _teach(self, state: State) -> Learner:
         width = self.n_features_in_
         size = self.subspace_size or max(width // 2, 2)
-        self.views_ = [
-            np.sort(state.rng.permutation(width)[:size]) for _ in range(self.n_estimators)
-        ]
+        draws = (state.rng.permutation(width) for _ in range(self.n_estimators))
+        self.views_ = [np.sort(columns[:size]) for columns in draws]
         # Members that drew the same columns would be the same, so one stands in for them all.
         views, copies = np.unique(self.views_, axis=0, return_counts=True)
         quotas = class_quotas(state)

@@ -7,8 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from srclib._parameters import count, with_parameters
 from srclib._types import Floats
 from srclib.geometry.neighbors import Neighbors
-from srclib.loop.base import SemiSupervisedClassifier
-from srclib.loop.state import State
+from srclib.loop import SemiSupervisedClassifier, State
 
 
 @with_parameters

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from srclib._parameters import count, number, with_parameters
 from srclib._types import Ints
-from srclib.loop import editors, selectors
-from srclib.loop.base import SemiSupervisedClassifier
-from srclib.loop.self_labeler import Loop
-from srclib.loop.state import State
+from srclib.loop import Loop, SemiSupervisedClassifier, State, editors, selectors
 
 
 class LabeledOnly(SemiSupervisedClassifier):

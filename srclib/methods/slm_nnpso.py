@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from srclib._parameters import choice, count, number, with_parameters
 from srclib._types import Ints, Seed
+from srclib.loop import DROP, RETRY, Loop, State
 from srclib.loop.selectors import agreeing_neighbors
-from srclib.loop.self_labeler import Loop
-from srclib.loop.state import DROP, RETRY, State
 from srclib.loop.swarm import particle_swarm
 
 

@@ -7,10 +7,7 @@ from scipy.special import ndtri
 
 from srclib._parameters import number, with_parameters
 from srclib._types import Ints
-from srclib.loop.base import SemiSupervisedClassifier
-from srclib.loop.learner import Learner
-from srclib.loop.state import State
-from srclib.loop.vote import NearestNeighborVote
+from srclib.loop import Learner, NearestNeighborVote, SemiSupervisedClassifier, State
 
 
 @with_parameters

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 
 from srclib._parameters import choice, count, number, with_parameters
 from srclib._types import Ints
-from srclib.loop import editors, selectors
-from srclib.loop.base import AsksOracle
-from srclib.loop.self_labeler import Loop
-from srclib.loop.state import RETRY, State
+from srclib.loop import RETRY, AsksOracle, Loop, State, editors, selectors
 
 
 @with_parameters

@@ -8,9 +8,7 @@ from srclib._parameters import choice, number, with_parameters
 from srclib._types import Floats, Ints, Mask
 from srclib.geometry.neighbors import GrowingNeighbors
 from srclib.geometry.shared import Geometry
-from srclib.loop.self_labeler import Loop
-from srclib.loop.state import State
-from srclib.loop.vote import NearestNeighborVote
+from srclib.loop import Loop, NearestNeighborVote, State
 
 Reading = str | Callable[[Floats], Floats]
 

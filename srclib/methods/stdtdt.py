@@ -10,8 +10,7 @@ from srclib._types import Floats, Ints
 from srclib.geometry.leaves import MOST_BOX_FEATURES
 from srclib.geometry.local import outlier_factor
 from srclib.geometry.neighbors import GrowingNeighbors, Neighbors
-from srclib.loop.base import SemiSupervisedClassifier
-from srclib.loop.state import RETRY, State
+from srclib.loop import RETRY, SemiSupervisedClassifier, State
 from srclib.loop.vote import NearestNeighborVote, vote_shares
 
 Membership = Callable[[State, Ints], Floats]

@@ -6,10 +6,8 @@ import numpy as np
 
 from srclib._parameters import with_parameters
 from srclib._types import Ints, Seed
-from srclib.loop.base import SemiSupervisedClassifier
+from srclib.loop import Learner, SemiSupervisedClassifier, State
 from srclib.loop.committee import Committee, bootstrap, recorded
-from srclib.loop.learner import Learner
-from srclib.loop.state import State
 
 
 @with_parameters

@@ -16,25 +16,3 @@ from srclib.report.figures import (
     style,
 )
 from srclib.report.tables import bold_best, latex_table, markdown_table, summary, title
-
-__all__ = [
-    "FLOOR",
-    "REFERENCE",
-    "Ranks",
-    "add_legend",
-    "bold_best",
-    "changes",
-    "critical_difference_diagram",
-    "curves",
-    "flow_chart",
-    "friedman_ranks",
-    "heatmaps",
-    "latex_table",
-    "mark",
-    "markdown_table",
-    "panels",
-    "scatter",
-    "style",
-    "summary",
-    "title",
-]

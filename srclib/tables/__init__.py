@@ -2,5 +2,3 @@
 
 from srclib.tables.reading import read_table
 from srclib.tables.writing import write_labels
-
-__all__ = ["read_table", "write_labels"]

@@ -30,9 +30,8 @@ def read_labels(column: Column, options: Options, notices: list[str]) -> pd.Seri
     labels = {}
     for text, count in sorted(counts.items(), key=lambda item: not item[0].isascii()):
         plain = _plain(text)
-        if means_no_label(plain, mark or None) or (
-            mark is not None and SHEET_ERROR.fullmatch(plain)
-        ):
+        is_sheet_error = mark is not None and SHEET_ERROR.fullmatch(plain)
+        if is_sheet_error or means_no_label(plain, mark or None):
             continue
         may_be_blank = "" not in counts and "+" not in counts and options.unlabeled == ""
         by_program = may_be_blank and WRITTEN_BY_PROGRAMS.fullmatch(plain)

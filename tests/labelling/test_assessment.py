@@ -8,8 +8,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from srclib import SafeSelfLabeler, assess
+from srclib._statistics import wilson_interval
 from srclib.labelling.estimates import class_shares
-from srclib.loop.intervals import wilson_interval
 
 
 def quick(base=None, **settings):

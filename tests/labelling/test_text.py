@@ -55,7 +55,7 @@ def test_a_text_has_one_vector_whether_it_is_new_or_known_and_in_any_order():
     table = notes(LATIN, " ")[0][:200].assign(size=1.0)
     encoder = TableEncoder().fit(table)
     (block,), unit = encoder.vectors, encoder.transform(table)[1]
-    assert (block.start, encoder.text_columns) == (1, ["note"])
+    assert (block.start, encoder.has_topics) == (1, True)
     assert_allclose(np.linalg.norm(unit[:, block], axis=1), 1, atol=0.002)
     shouted = table.assign(note=table["note"].str.upper())
     assert_array_equal(pickle.loads(pickle.dumps(encoder)).transform(shouted)[1], unit)

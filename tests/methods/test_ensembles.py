@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from srclib import CoBagging, CoForest, DemocraticCo, NearestNeighborVote, Rasco
-from srclib.loop.intervals import wilson_interval
+from srclib._statistics import wilson_interval
 from srclib.methods.democratic import majority
 from tests import twins
 from tests.samples import partly_labeled

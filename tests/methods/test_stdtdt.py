@@ -99,7 +99,7 @@ def test_equals_the_literal_transcription(ours, theirs, n_classes, decimals):
     assert model.dropped_.any()
     assert_array_equal(model.transduction_, labels)
     assert_array_equal(model.labeled_iter_, rounds)
-    assert_array_equal(model.estimator_.points_, X[teachers])
+    assert_array_equal(model.estimator_._voters.X, X[teachers])
 
 
 def test_threshold_worked_by_hand():

@@ -22,10 +22,9 @@ from srclib.labelling.safe.blend import VOTERS, Blend, balancing_pays, judge
 from srclib.labelling.safe.manifold import Manifold
 from srclib.labelling.safe.supervised import ClassWeight, own_class_weight, quick_forest, weights_of
 from srclib.labelling.text import TextModel
-from srclib.loop.base import SemiSupervisedClassifier
+from srclib.loop import SemiSupervisedClassifier, State
 from srclib.loop.learner import SklearnLearner, take
 from srclib.loop.quota import Quota
-from srclib.loop.state import State
 from srclib.model_selection import held_out_folds
 
 MAX_CLASSES = 1000
@@ -211,10 +210,8 @@ class SafeSelfLabeler(SemiSupervisedClassifier):
         """Those of the ensemble and of the blend, if they are in question."""
         rows = {"ensemble": state.labeled, "blend": np.arange(len(state.labels))}
         both = list(rows) if len(state.unlabeled) else ["ensemble"]
-        names = {"auto": both, "supervised": [], "ensemble": ["ensemble"]}.get(
-            self.strategy, ["blend"]
-        )
-        ranked = self._encoder.is_plain
+        by_strategy = {"auto": both, "supervised": [], "ensemble": ["ensemble"]}
+        names, ranked = by_strategy.get(self.strategy, ["blend"]), self._encoder.is_plain
         return {name: Manifold(state.X, rows[name], ranked, state.n_classes) for name in names}
 
     def _cross_validate(self, state: State, manifolds: dict[str, Manifold]) -> str:

@@ -12,7 +12,7 @@ from sklearn.tree import ExtraTreeClassifier
 from sklearn.utils.class_weight import compute_class_weight
 
 from srclib._types import Floats, Ints, Label
-from srclib.loop.state import State
+from srclib.loop import State
 
 ClassWeight = Literal["balanced"] | Mapping[Label, float] | None
 

@@ -11,10 +11,8 @@ from srclib._types import Ints
 from srclib.geometry.centers import RULES, CenterRule, find_centers, unit_range
 from srclib.geometry.neighbors import nearest_to
 from srclib.geometry.shared import Geometry
-from srclib.loop.base import AsksOracle
-from srclib.loop.bayes import GaussianBayes
+from srclib.loop import RETRY, AsksOracle, GaussianBayes, State
 from srclib.loop.learner import BuiltinLearner, Learner
-from srclib.loop.state import RETRY, State
 from srclib.loop.vote import vote_shares
 from srclib.methods.co_training import TwoViews
 from srclib.methods.ctidpcss.multi_nmf import MultiNMF
@@ -169,9 +167,8 @@ class CTALDPCWKNN(AsksOracle, Refereed):
         while len(waiting := state.unlabeled):
             verdicts = np.full(len(waiting), RETRY)
             if state.oracle is not None:
-                top = np.sort(
-                    np.mean([state.predict_proba(waiting, v) for v in self.views_], axis=0)
-                )
+                opinions = [state.predict_proba(waiting, view) for view in self.views_]
+                top = np.sort(np.mean(opinions, axis=0))
                 ambiguous = top[:, -1] - top[:, -2] < self.ambiguity
                 verdicts[ambiguous] = np.maximum(state.ask(waiting[ambiguous]), RETRY)
             if len(rest := np.flatnonzero(verdicts == RETRY)):

@@ -69,7 +69,7 @@ class MultiNMF:
         limits = self.tol, warm_up, warm_up + self.max_sweeps
         self.objectives = _sweeps(*factors, end, self._energy, self.weight, *limits)
         self._size = end
-        return np.stack(list(self.codes[-1, :, :end]), axis=1)
+        return self.codes[-1, :, :end].T.copy()
 
     def place(self, samples: Ints) -> Floats:
         """The same for other columns: the mean of each view's non-negative least squares."""

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from srclib._types import Floats, Ints
 from srclib.geometry.neighbors import Neighbors
-from srclib.loop.state import RETRY, State
+from srclib.loop import RETRY, State
 
 
 def mutual_proximity(neighbors: Neighbors) -> Floats:

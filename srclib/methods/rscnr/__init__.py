@@ -5,10 +5,7 @@ import numpy as np
 from srclib._parameters import choice, count, number, with_parameters
 from srclib._types import Ints, Seed
 from srclib.geometry.compiling import compiled, helper
-from srclib.loop.base import SemiSupervisedClassifier
-from srclib.loop.learner import Learner
-from srclib.loop.state import DROP, RETRY, State
-from srclib.loop.vote import NearestNeighborVote
+from srclib.loop import DROP, RETRY, Learner, NearestNeighborVote, SemiSupervisedClassifier, State
 from srclib.methods.rscnr.set_correlation import best_set_sizes, set_correlation
 
 NOISE_MEASURES = ("disagreement", "impurity", "entropy")
