@@ -5,6 +5,7 @@ import platform
 import re
 import resource
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import cache, partial
@@ -13,12 +14,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from shapes import EMBEDDINGS, GRID, LARGE, UNSEEN, Shape
+from sklearn.ensemble import BaggingClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 import srclib
 from srclib.experiments import Experiment, Holdout, Runner, means
+from srclib.tables import read_table
 
 Rows = list[dict[str, Any]]
 PEER = "scikit-learn"
@@ -130,6 +134,31 @@ def prediction(rows: str) -> Rows:
 
 def peers(peer: str) -> Rows:
     return race(["DensityPeaks"], peer, Shape(20_000))
+
+
+def ensembles(name: str) -> Rows:
+    """Against sslearn, with as many members and rounds. It keeps its own, quicker, Gini trees."""
+    from sslearn import wrapper
+
+    warm_up(name)
+    X, y, _ = Shape(2_000, 384, 77, kind="embeddings").problem()
+    seconds, ours = timed(partial(fit, name, X, y))
+    theirs = {
+        "CoBagging": wrapper.CoTrainingByCommittee(BaggingClassifier(None, 3), ours.n_iter_),
+        "Rasco": wrapper.Rasco(),
+        "DemocraticCo": wrapper.DemocraticCoLearning(),
+    }[name].set_params(random_state=0)
+    return [{"n": len(X), "seconds": seconds, "peer_seconds": timed(partial(theirs.fit, X, y))[0]}]
+
+
+def reading(shape: str) -> Rows:
+    """A CSV file of numbers with four decimals, against ``pandas.read_csv``."""
+    X, y, _ = Shape(*(int(size.replace(",", "")) for size in shape.split("×"))).problem()
+    frame = pd.DataFrame(X).add_prefix("x").assign(**{"class": np.array(["a", "b", ""])[y]})
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(path := Path(folder, "table.csv"), index=False, float_format="%.4f")
+        turns = [[timed(partial(r, path))[0] for r in (read_table, pd.read_csv)] for _ in range(5)]
+    return [dict(zip(["seconds", "peer_seconds"], np.min(turns, axis=0), strict=True))]
 
 
 def compilation(_: str) -> Rows:

@@ -28,6 +28,8 @@ PARTS = {
     "embeddings": ("rows", list(EMBEDDINGS)),
     "prediction": ("rows", ["1000000"]),
     "peers": ("peer", ["pydpc"]),
+    "ensembles": ("method", ["CoBagging", "Rasco", "DemocraticCo"]),
+    "reading": ("shape", ["500 × 10", "2,000 × 500", "100,000 × 20", "300,000 × 4"]),
     "compilation": ("cache", ["empty"]),
     "agreement": ("dataset", ["wine", "wdbc", "vehicle", "pima", "segmentation"]),
 }

@@ -85,13 +85,17 @@ _WIDE = ["SLMNNPSO", "RSCNR", "CTIDPCSS", "STDPCEWS", "STDPMLM", "STDPNF", "SETR
 # Large or hard shapes, each with the methods that we time on it.
 LARGE = {
     "20,000 × 10": (Shape(20_000), _PEAKS),
+    "25,000 × 9": (Shape(25_000, 9), _PEAKS),
+    "40,000 × 3": (Shape(40_000, 3, 3, kind="blobs"), _PEAKS),
     "200,000 × 10": (Shape(200_000), _PEAKS),
     "50,000 × 2": (Shape(50_000, 2, 3, kind="blobs"), _PEAKS),
     "1,000,000 × 2": (Shape(1_000_000, 2, 3, kind="blobs"), _PEAKS),
     "HTRU2": (Shape(kind="htru2"), _PEAKS),
     "5,000 × 100": (Shape(5_000, 100), _PEAKS),
+    "3,000 × 500": (Shape(3_000, 500), _PEAKS),
     "3,000 × 784": (Shape(3_000, 784), _PEAKS),
     "500 × 784": (Shape(500, 784), ["CTIDPCSS", "FeatureSplitCoTraining"]),
+    "8,000 × 12": (Shape(8_000, 12), ["SNNRCE"]),
     "2,000 × 100": (Shape(2_000, 100), ["STDPCEWS"]),
     "2,000 × 20, 50 classes": (Shape(2_000, 20, 50), ["SafeSelfLabeler"]),
 }
