@@ -49,14 +49,12 @@ class Table:
 def _by_shortcut(path: Path, options: Options) -> Table | None:
     """A long file, if its first lines tell how to read the rest. Its grid holds only those."""
     with suppress(ValueError):
-        if shortcut.suits(path, options):
-            table = Table(path, options, shortcut.N_LINES)
-            columns = shortcut.whole_columns(
-                path, table.grid, [table.target, *table.columns], options
-            )
-            (table.target, *table.columns), table.notices = columns, []
+        table = Table(path, options, shortcut.N_LINES) if shortcut.suits(path, options) else None
+        if table and table.decimal == ".":
+            heads, table.notices = [table.target, *table.columns], []
+            table.target, *table.columns = shortcut.whole_columns(path, table.grid, heads, options)
             table.y = read_labels(table.target, options, table.notices)
-            return table if table.decimal == "." else None
+            return table
     return None
 
 

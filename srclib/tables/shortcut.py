@@ -29,9 +29,9 @@ def whole_columns(path: Path, head: Grid, columns: list[Column], options: Option
     headings, positions = head.cells[head.header], range(head.cells.shape[1])
     numeric = [column.position for column in columns[1:] if _is_measured(column, options)]
     is_known = all(headings[1:]) and all(c.position >= 0 and c.cells.any() for c in columns[1:])
-    is_regular = head.typed and head.lines[head.header + 1] == head.header + 2
-    n_cells = path.read_bytes().count(b"\n") * len(headings)
-    if not (numeric and is_known and is_regular) or n_cells > MAX_CELLS:
+    saved, has_one_line_a_row = path.read_bytes(), head.lines[head.header + 1] == head.header + 2
+    is_regular = head.typed and has_one_line_a_row and b"\0" not in saved
+    if not (numeric and is_known and is_regular) or saved.count(b"\n") * len(headings) > MAX_CELLS:
         raise ValueError("The file is no plain table of numbers.")
     frame = pd.read_csv(
         path,

@@ -452,6 +452,7 @@ def outcome(path):
         ('70,"1.5",2,"r,d",-1', False),
         ("70,1e400,2,red,a", False),
         ("70,inf,2,red,a", False),
+        ("70,1.5,2,red\0,a", False),
         ('70,"1,5",2,red,a', False),
         ("70,lost,2,red,a", False),
         ('70,1.5,2,"r\ned",a', False),
