@@ -33,7 +33,7 @@ class GaussianBayes(BuiltinClassifier):
         _add_moments(np.ascontiguousarray(X), codes, *self._moments)
 
     def _proba(self, X: Floats) -> Floats:
-        return _posterior(np.ascontiguousarray(X), bool(self.adaptive), *self._moments)
+        return _posterior(np.ascontiguousarray(X.T), bool(self.adaptive), *self._moments)
 
 
 @compiled
@@ -50,11 +50,11 @@ def _add_moments(X: Floats, codes: Ints, sizes: Floats, means: Floats, scatter: 
 
 
 @compiled
-def _posterior(X: Floats, adaptive: bool, sizes: Floats, means: Floats, scatter: Floats) -> Floats:
-    n_classes, n, widest, within = len(sizes), 0.0, 0.0, np.zeros(X.shape[1])
+def _posterior(Xt: Floats, adaptive: bool, sizes: Floats, means: Floats, scatter: Floats) -> Floats:
+    n_classes, n, widest, within = len(sizes), 0.0, 0.0, np.zeros(len(Xt))
     for size in sizes:
         n += size
-    for f in range(X.shape[1]):
+    for f in range(len(Xt)):
         centre, between = 0.0, 0.0  # from the first class's mean: exactly 0 if all are equal
         for c in range(n_classes):
             centre += sizes[c] * (means[c, f] - means[0, f]) / n
@@ -63,23 +63,22 @@ def _posterior(X: Floats, adaptive: bool, sizes: Floats, means: Floats, scatter:
             between += sizes[c] * (means[c, f] - means[0, f] - centre) ** 2 / n
         widest = max(widest, within[f] + between)
     smoothing = 1e-9 * widest if widest > 0 else 1.0
-    result = np.empty((len(X), n_classes))  # first the logarithm of prior times density
+    logs = np.empty((n_classes, Xt.shape[1]))  # of prior times density; Xt is X transposed
     for c in range(n_classes):
-        prior = np.log(sizes[c] / n)
-        for i in range(len(X)):
-            result[i, c] = prior
-        for f in range(X.shape[1]):
+        logs[c] = np.log(sizes[c] / n)
+        for f in range(len(Xt)):
             least = within[f] if adaptive and sizes[c] < FEW else 0.0
             variance = max(scatter[c, f] / max(sizes[c], 1.0), least) + smoothing
-            offset = np.log(variance) / 2
-            for i in range(len(X)):
-                result[i, c] -= offset + (X[i, f] - means[c, f]) ** 2 / (2 * variance)
-    for i in range(len(X)):
-        best, total = result[i, 0], 0.0
+            offset, mean = np.log(variance) / 2, means[c, f]
+            for i in range(Xt.shape[1]):
+                logs[c, i] -= offset + (Xt[f, i] - mean) ** 2 / (2 * variance)
+    result = np.empty((Xt.shape[1], n_classes))
+    for i in range(len(result)):
+        best, total = logs[0, i], 0.0
         for c in range(n_classes):
-            best = max(best, result[i, c])
+            best = max(best, logs[c, i])
         for c in range(n_classes):
-            result[i, c] = np.exp(result[i, c] - best)
+            result[i, c] = np.exp(logs[c, i] - best)
             total += result[i, c]
         for c in range(n_classes):
             result[i, c] /= total
