@@ -310,8 +310,9 @@ assert not SNNRCE().fit(X, y).relabeled_.any()
 # two features **[reconstructed]**. We round each class's number of rows to the nearest whole number, while
 # sslearn rounds up. For classes with 18 and 13 labels, we take 1 and 1 rows a round, and it takes 2 and 1.
 #
-# Wherever these methods need a tree, we use scikit-learn's, unpruned and split by entropy, in place
-# of C4.5 or Weka's random tree **[reconstructed]**. The [head-to-head](head_to_head.ipynb) compares
+# Wherever these methods need a tree, it is unpruned and split by entropy, in place of C4.5 or Weka's
+# random tree **[reconstructed]**. Our experiments use scikit-learn's. By default, all but co-forest use
+# [a faster tree](speed.ipynb) with the same rule. The [head-to-head](head_to_head.ipynb) compares
 # all the baselines with the five papers' methods.
 #
 # ## An outside check

@@ -143,21 +143,28 @@ say(f"""
     On a million rows with two features,
     {listing(f"{row.method} takes {row.seconds:.0f} s" for row in million.itertuples())}, and the whole
     Python process needs at most {million["megabytes"].max():,} MB. `verbose=True` shows the progress.
-    The table adds other long or wide data, and some shapes that are hard for one method.
 """)
-large = large.sort_values("n", kind="stable")
+peaks = large[large["method"].isin(["STDP", "STDTDT", "STDPM"])].sort_values("n", kind="stable")
+cells = peaks.pivot_table("fit", "shape", "method", sort=False).map("{:.2f}".format)
+cells["scikit-learn (s)"] = peaks.groupby("shape")["peer_seconds"].first().map(short)
+table(
+    cells,
+    "rows × features",
+    """The time to fit with a tenth of the rows labelled, as a multiple of the time of scikit-learn's
+    self-training, which is in the last column.""",
+)
+hard = large.drop(peaks.index).set_index("method")
 table(
     pd.DataFrame(
         {
-            "method": large["method"],
-            "ours (s)": large["seconds"].map(short),
-            "scikit-learn (s)": large["peer_seconds"].map(short),
-            "ratio": large["fit"].map("{:.2f}".format),
+            "rows × features": hard["shape"],
+            "ours (s)": hard["seconds"].map(short),
+            "ratio": hard["fit"].map(short),
         }
-    ).set_axis(large["shape"]),
-    "rows × features",
-    """The time to fit with a tenth of the rows labelled. The ratio is our time over that of
-    scikit-learn's self-training.""",
+    ),
+    "method",
+    "Shapes that are hard for one method. The ratio is to scikit-learn's self-training again.",
+    fold=True,
 )
 
 # %%
@@ -199,11 +206,32 @@ table(
 
 # %% [markdown]
 # CTIDPCSS spends most of its time on matrix products, because it factorises both views again in each
-# round. `CoBagging`, `Rasco` and `DemocraticCo` are not in the table. They refit scikit-learn's
-# decision trees many times, and those are very slow with so many classes and features. Give them another
-# base for such data.
+# round.
 #
 # ## Other libraries
+
+# %%
+ensembles = with_ratios(measured("ensembles")).set_index("method")
+table(
+    pd.DataFrame(
+        {
+            "ours (s)": ensembles["seconds"].map(short),
+            "sslearn (s)": ensembles["peer_seconds"].map(short),
+            "times as fast": (1 / ensembles["fit"]).map(short),
+        }
+    ),
+    "method",
+    f"""The methods that grow many decision trees, on {ensembles["n"].iloc[0]:,} of these embeddings. Both
+    libraries use their default trees, with as many members and rounds.""",
+)
+
+# %%
+reading = with_ratios(measured("reading")).set_index("shape")
+say(f"""
+    `read_table` looks for titles, totals and identifiers, so it is slower than `pandas.read_csv`. On files
+    of numbers it takes {listing(f"{short(ratio)} times as long for {shape}" for shape, ratio in reading["fit"].items())}.
+    The slowest of these takes {short(reading["seconds"].max())} s.
+""")
 
 # %%
 density = peers.iloc[0]
@@ -358,7 +386,7 @@ estimate = ((across @ at_nodes) * up).sum(axis=1) - 1
 assert np.allclose(estimate + 1, tree.density + 1, rtol=1e-12, atol=0)
 
 # %% [markdown]
-# Our code visits only the 40 nearest nodes along each feature. With four to sixteen features, or with
+# Our code takes $h = 0.27$, and visits only the 32 nearest nodes along each feature. With four to sixteen features, or with
 # very long tails, such a grid is too large. Then it adds up the pairs, and skips the leaves that are out of
 # each other's reach.
 #
@@ -366,7 +394,7 @@ assert np.allclose(estimate + 1, tree.density + 1, rtol=1e-12, atol=0)
 # density-peak tree depends only on the order of the densities. So if two estimates are closer than their
 # errors allow, we sum those two rows again over all pairs. The order, its ties and the tree are then exactly
 # those of the plain sum. We use an estimate from 4,000 rows on, and a grid for three features from
-# 80,000. On a regular lattice, where most densities tie, the estimate is wasted.
+# 45,000. On a regular lattice, where most densities tie, the estimate is wasted.
 #
 # ### Doing no work twice
 #
@@ -386,8 +414,11 @@ assert np.allclose(estimate + 1, tree.density + 1, rtol=1e-12, atol=0)
 # point.
 #
 # **Short, wide data get a table.** With at most 6,000 rows, all distances fit into 288 MB. We store them
-# where a method would measure the same pairs several times: for that graph with over 20 features, and
-# for STDTDT, the Gaussian density and natural neighbours with at least 200.
+# if there are at least 200 features, or over 20 for that graph, so that no pair is measured twice.
+#
+# **A tree's entropy is updated, not recomputed.** A node of $m$ rows, $m_c$ of them in class $c$, has the total
+# entropy $m \log m - \sum_c m_c \log m_c$. When a split moves past one row, only one class's term changes
+# on each side. So a step costs the same for 77 classes as for two.
 #
 # **Geometry needs no labels.** Neighbours and densities depend on the rows alone, so an experiment computes
 # them once for each split, and its methods share them. The fits in this chapter share nothing.
@@ -419,9 +450,8 @@ say(f"""
     library in one process. A fit that takes many seconds runs once.
 
     The machine is a virtual one ({machine["processor"]}), with numba
-    {machine["numba"]} and scikit-learn {machine["scikit-learn"]}. Other programs ran beside the benchmark, so expect a
-    ratio to vary by a third between runs, and by more between processors. Compare seconds only within one
-    shape of data: the shapes were not all measured in one run. Outside this benchmark, the long
+    {machine["numba"]} and scikit-learn {machine["scikit-learn"]}. Two parts of the benchmark ran at a
+    time. Expect a ratio to vary by a tenth between runs, and by more between processors. Outside this benchmark, the long
     passes [use every core](../book/api/geometry.md). The time to recompute the whole book is in
     [Running the book](../book/running.md).
 """)

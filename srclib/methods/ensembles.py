@@ -20,8 +20,8 @@ from srclib.loop.tree import EntropyTree
 class Ensemble(SemiSupervisedClassifier):
     """The base of ``CoBagging``, ``CoForest`` and ``Rasco``, whose papers use decision trees.
 
-    A tree cannot choose its features from one or two labels a class. With so few, the default base
-    is ``NearestNeighborVote(3, adaptive=True)`` instead.
+    The default tree is unpruned, and splits by information gain. It cannot choose its features from
+    one or two labels a class. Then the default is ``NearestNeighborVote(3, adaptive=True)``.
 
     Parameters
     ----------

@@ -159,4 +159,4 @@ def projections():
         plane = PCA(2, svd_solver="full").fit_transform(filled).round(2)
         codes = np.unique(y, return_inverse=True)[1]
         views.append(pd.DataFrame(plane, columns=["x", "y"]).assign(dataset=name, code=codes))
-    return pd.concat(views)
+    return pd.concat(views, ignore_index=True)
