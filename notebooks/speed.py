@@ -229,8 +229,8 @@ table(
 reading = with_ratios(measured("reading")).set_index("shape")
 say(f"""
     `read_table` looks for titles, totals and identifiers, so it is slower than `pandas.read_csv`. On files
-    of numbers it takes {listing(f"{short(ratio)} times as long for {shape}" for shape, ratio in reading["fit"].items())}.
-    The slowest of these takes {short(reading["seconds"].max())} s.
+    of numbers, from {reading.index[0]} to {reading.index[-1]}, it takes {short(reading["fit"].min())} to
+    {short(reading["fit"].max())} times as long, and at most {short(reading["seconds"].max())} s.
 """)
 
 # %%
@@ -451,7 +451,7 @@ say(f"""
 
     The machine is a virtual one ({machine["processor"]}), with numba
     {machine["numba"]} and scikit-learn {machine["scikit-learn"]}. Two parts of the benchmark ran at a
-    time. Expect a ratio to vary by a tenth between runs, and by more between processors. Outside this benchmark, the long
+    time. Most ratios vary by a tenth between runs, and a few by half. Processors differ by more. Outside this benchmark, the long
     passes [use every core](../book/api/geometry.md). The time to recompute the whole book is in
     [Running the book](../book/running.md).
 """)
