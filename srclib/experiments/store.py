@@ -67,13 +67,14 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
     """Write CSV. What that would lose, such as an index, goes into a line of JSON above it."""
-    text = table.to_csv(index=False, header=list(table), lineterminator="\n")
+    texts = table.select_dtypes(["object", "string"])
+    gap = r"\N" if texts.isin([""]).any(axis=None) else ""  # which an empty text must differ from
+    text = table.to_csv(index=False, header=list(table), na_rep=gap, lineterminator="\n")
     numbered = table.index.equals(pd.RangeIndex(len(table))) and table.index.name is None
     is_plain = numbered and table.columns.inferred_type == "string" and table.columns.name is None
-    texts = table.select_dtypes(["object", "string"]).items()
-    codes = [name for name, column in texts if name not in NAMES and _looks_numeric(column)]
-    if codes or not is_plain:
-        axes = table.to_dict("tight") | {"data": None, "texts": list(map(str, codes))}
+    codes = [name for name, cells in texts.items() if name not in NAMES and _looks_numeric(cells)]
+    if codes or gap or not is_plain:
+        axes = table.to_dict("tight") | {"data": None, "texts": list(map(str, codes)), "gap": gap}
         text = f"{AXES.decode()}{json.dumps(axes, default=str)}\n{text}"
     write_atomically(path, text.encode())
 
@@ -88,8 +89,8 @@ def read_table(path: Path) -> pd.DataFrame:
         content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
         file = io.BytesIO(content)
         axes = json.loads(file.readline()[len(AXES) :]) if content.startswith(AXES) else {}
-        names = dict.fromkeys([*NAMES, *axes.get("texts", [])], str)
-        table = pd.read_csv(file, dtype=names, keep_default_na=False, na_values=[""])
+        names, gap = dict.fromkeys([*NAMES, *axes.get("texts", [])], str), axes.get("gap", "")
+        table = pd.read_csv(file, dtype=names, keep_default_na=False, na_values=[gap])
         if axes:
             frame = pd.DataFrame.from_dict(axes, "tight")
             table.index, table.columns = frame.index, frame.columns

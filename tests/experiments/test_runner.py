@@ -234,6 +234,7 @@ def test_a_derived_table_is_the_same_with_a_folder(tmp_path):
     by_ratio = plain.pivot(index="method", columns="ratio")
     tables = [plain, plain[1:], plain.set_index(["method", "ratio"]), by_ratio["n"], by_ratio]
     tables.append(plain.assign(version=["1.1", "1.10"]))
+    tables.append(plain.assign(note=["", "a"], other=["", float("nan")], share=[0.5, float("nan")]))
     for number, table in enumerate(tables):
         assert_frame_equal(Quiet(tmp_path).derived(f"t{number}", table.copy), table)
     assert_frame_equal(pd.read_csv(tmp_path / "t0.csv"), plain)
