@@ -121,7 +121,7 @@ def is_named_as_identifier(column: Column) -> bool:
 
 
 def _tells_nothing(column: Column, feature: pd.Series) -> str | None:
-    if feature.dtype == float and (feature.to_numpy()[:100] % 1 > 0).any():  # most are settled here
+    if feature.dtype == float and numbers.has_fractions(feature.to_numpy()):  # so it is measured
         return None
     values = feature.dropna()
     if values.empty:
@@ -130,7 +130,7 @@ def _tells_nothing(column: Column, feature: pd.Series) -> str | None:
         unique = len(values) >= 4 and values.nunique() > 0.9 * len(values)
         is_name = unique and not is_free_text(values, 2.5)
         return "its text differs from row to row, like an identifier" if is_name else None
-    if len(values) < 4 or (values != values.round()).any() or not values.is_unique:
+    if len(values) < 4 or not values.is_unique:
         return None
     if times.DATE.fullmatch(column.texts[values.index[0]]):
         return None

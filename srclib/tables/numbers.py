@@ -73,6 +73,10 @@ def plain_numbers(cells: np.ndarray, decimal: str | None) -> np.ndarray | None:
     return None
 
 
+def has_fractions(numbers: np.ndarray) -> bool:
+    return bool((np.floor(numbers) < numbers).any())
+
+
 def parse_numbers(
     column: Column, values: list[str], decimal: str | None, options: Options
 ) -> pd.Series:

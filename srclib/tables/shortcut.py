@@ -9,7 +9,7 @@ import pandas as pd
 
 from srclib.tables.columns import Column
 from srclib.tables.grid import MAX_CELLS, Grid
-from srclib.tables.numbers import plain_numbers
+from srclib.tables.numbers import has_fractions, plain_numbers
 from srclib.tables.options import Options
 
 LEAST_BYTES, N_LINES = 100_000, 60  # of a file for which this pays; that are read as text first
@@ -56,4 +56,4 @@ def whole_columns(path: Path, head: Grid, columns: list[Column], options: Option
 def _is_measured(column: Column, options: Options) -> bool:
     """Distinct whole numbers stay text, since they may be codes such as 007."""
     numbers = None if column.name in options.categorical else plain_numbers(column.cells, ".")
-    return numbers is not None and ((numbers % 1 > 0).any() or len({*numbers}) < len(numbers))
+    return numbers is not None and (has_fractions(numbers) or len({*numbers}) < len(numbers))

@@ -288,6 +288,21 @@ def test_natural_neighbors_equal_their_twin(easy):
     assert [near[keep].tolist() for near, keep in zip(indices, mutual, strict=True)] == expected
 
 
+@pytest.mark.parametrize("n_rows", [60, 150])  # the twin has no limit on the size
+def test_natural_neighbors_among_heaps_of_copies_equal_their_twin(n_rows):
+    X = 1.0 * (np.random.default_rng(0).random((n_rows, 2)) < [0.1, 0.3])
+    size, expected = twins.natural_neighbors(twins.distances(X))
+    _, indices, mutual = local.natural_neighbors(X)
+    assert indices.shape[1] == size > 16  # so that the lists were widened
+    assert [near[keep].tolist() for near, keep in zip(indices, mutual, strict=True)] == expected
+
+
+def test_a_late_copy_has_the_first_copies_as_neighbors():
+    indices = local.natural_neighbors(np.zeros((150, 1))).indices
+    assert indices[0].tolist() == list(range(1, 129))
+    assert indices[149].tolist() == list(range(128))
+
+
 def test_local_mean_distances_equal_the_definition(easy):
     X = easy
     lists = np.ascontiguousarray(nearest_rows(X, 6).indices[:40])

@@ -149,6 +149,14 @@ def test_the_written_confidence_is_the_models_own(started):
     assert written.tolist() == pytest.approx(model.confidence(data.X[data.y.isna()]), abs=1e-4)
 
 
+@pytest.mark.parametrize("strategy", ["supervised", "blend", "graph"])
+def test_the_written_labels_are_the_models_own(started, strategy):
+    data, _ = started
+    model = SafeSelfLabeler(strategy=strategy, random_state=0).fit(data.X, data.y)
+    written = load(data.write(model))["label"][data.y.isna().to_numpy()]
+    assert written.tolist() == model.predict(data.X[data.y.isna()]).tolist()
+
+
 @pytest.mark.filterwarnings("error")
 def test_a_labelled_copy_reopens_with_labels_that_look_like_formulas(tmp_path):
     labels = ["@home"] * 3 + [None] * 34 + ["@work"] * 3
