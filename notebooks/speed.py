@@ -187,7 +187,7 @@ say(f"""
 # label a tenth of them.
 
 # %%
-ratios = embeddings.pivot(index="method", columns="n", values="fit").dropna()
+ratios = embeddings.pivot(index="method", columns="n", values="fit")
 few, many = ratios.columns
 ratios = ratios.sort_values(few)
 yardstick = embeddings.groupby("n")["peer_seconds"].first()
@@ -445,12 +445,12 @@ say(f"""
 # %%
 say(f"""
     Every estimator has its default parameters. Generated data come from `make_classification`, or from
-    `make_blobs` with three classes if they have two features. Times are CPU seconds on one thread, after
+    `make_blobs` with three classes if they have two or three features. Times are CPU seconds on one thread, after
     compilation. Each is the least of up to five fits (two in the figures), taken in turns with the other
     library in one process. A fit that takes many seconds runs once.
 
     The machine is a virtual one ({machine["processor"]}), with numba
-    {machine["numba"]} and scikit-learn {machine["scikit-learn"]}. Two parts of the benchmark ran at a
+    {machine["numba"]} and scikit-learn {machine["scikit-learn"]}. At most two parts of the benchmark ran at a
     time. Most ratios vary by a tenth between runs, and a few by half. Processors differ by more. Outside this benchmark, the long
     passes [use every core](../book/api/geometry.md). The time to recompute the whole book is in
     [Running the book](../book/running.md).
