@@ -80,8 +80,8 @@ UNSEEN = {
 }
 
 _PEAKS = ["STDP", "STDTDT", "STDPM"]
-_WIDE = ["SLMNNPSO", "RSCNR", "CTIDPCSS", "STDPCEWS", "STDPMLM", "STDPNF", "SETRED"]
-_WIDE += ["SafeSelfLabeler"]
+_EDITORS = ["STDPCEWS", "STDPMLM", "STDPNF", "SETRED"]
+_WIDE = [*_PEAKS, "SLMNNPSO", "RSCNR", "CTIDPCSS", *_EDITORS, "SafeSelfLabeler"]
 
 # Large or hard shapes, each with the methods that we time on it.
 LARGE = {
@@ -103,6 +103,6 @@ LARGE = {
 
 # 384 features and 77 classes. The second is too long for a table of all distances.
 EMBEDDINGS = {
-    "5,000": (Shape(5_000, 384, 77, kind="embeddings"), [*_PEAKS, *_WIDE]),
-    "8,000": (Shape(8_000, 384, 77, kind="embeddings"), [*_PEAKS, *_WIDE]),
+    "5,000": (Shape(5_000, 384, 77, kind="embeddings"), _WIDE),
+    "8,000": (Shape(8_000, 384, 77, kind="embeddings"), _WIDE),
 }

@@ -29,6 +29,12 @@ def mean_with_interval(gains):
     return f"{signed(gains.mean())} points ({interval(low, high)})"
 
 
+def interval_cell(gains):
+    """The same, short enough for a table whose caption explains it."""
+    low, high = stats.ttest_1samp(gains, 0).confidence_interval()
+    return f"{signed(gains.mean())} ({signed(low)} to {signed(high)})"
+
+
 def scores_table(
     rows: pd.DataFrame,
     caption: str,

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse
 from scipy.sparse.linalg import splu
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -32,6 +32,7 @@ from srclib.methods.poisson import gaussian_links, solve_poisson
 from srclib.report import FLOOR, add_legend, panels, style, title
 from srclib.report.notebook import listing, say, show, signed, table
 from studies import Study
+from studies.exhibits import interval_cell
 from studies.parallel import in_parallel
 from studies.safe import BASE, ENSEMBLE, HELD_OUT, LOGISTIC, OURS, POISSON
 
@@ -209,11 +210,6 @@ def lead(accuracy, unit):
     return (accuracy[OURS] - accuracy[rival]).groupby(unit).mean()
 
 
-def cell(gains):
-    low, high = stats.ttest_1samp(gains, 0).confidence_interval()
-    return f"{signed(gains.mean())} ({signed(low)} to {signed(high)})"
-
-
 class FewLabelsStudy(Study):
     paper = OURS
     default = SafeSelfLabeler()
@@ -341,8 +337,8 @@ class FewLabelsStudy(Study):
                     "logistic": part[LOGISTIC].mean(),
                     "Poisson": part[POISSON].mean(),
                     "ours": part[OURS].mean(),
-                    "our lead": cell(lead(part, unit)),
-                    "from unlabelled rows": cell(
+                    "our lead": interval_cell(lead(part, unit)),
+                    "from unlabelled rows": interval_cell(
                         (part[OURS] - part[ENSEMBLE]).groupby(unit).mean()
                     ),
                 }
@@ -376,7 +372,7 @@ class FewLabelsStudy(Study):
             title(name): {
                 TFIDF: part[TFIDF].mean(),
                 OURS: part[OURS].mean(),
-                "our lead": cell(part[OURS] - part[TFIDF]),
+                "our lead": interval_cell(part[OURS] - part[TFIDF]),
             }
             for name, part in self.results["raw"].groupby("dataset")
         }

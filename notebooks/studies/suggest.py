@@ -16,7 +16,7 @@ from srclib.loop.base import AsksOracle
 from srclib.report import add_legend, changes, mark, panels, scatter, style, title
 from srclib.report.notebook import listing, say, show, signed, table
 from studies import Study, conclusion, exhibit
-from studies.exhibits import mean_with_interval
+from studies.exhibits import interval_cell, mean_with_interval
 from studies.few_labels import rows_of
 from studies.parallel import in_parallel
 from studies.safe import HELD_OUT
@@ -253,10 +253,7 @@ class SuggestStudy(Study):
         lines = [f"| The gain from | {' | '.join(TEXTS.values())} |", "|:--|--:|--:|"]
         for text, (new, old) in contrasts.items():
             gains = self.on_texts[new] - self.on_texts[old]
-            cells = [
-                mean_with_interval(gains[name]).replace("points (95% interval ", "(")
-                for name in TEXTS
-            ]
+            cells = [interval_cell(gains[name]) for name in TEXTS]
             lines.append(f"| {text} | {' | '.join(cells).replace(' to ', '&nbsp;to&nbsp;')} |")
         say("\n".join(lines))
         means = self.on_texts.loc["clinc150"].mean()

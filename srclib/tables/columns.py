@@ -86,7 +86,8 @@ def split_columns(grid: Grid, rows: np.ndarray, options: Options) -> tuple[Colum
         return target, [columns.get(name) or found[key_of(name)] for name in options.like]
     dropped = list(options.drop)
     for name, column in columns.items():  # our own earlier answers would give the labels away
-        if name.endswith("origin") and {""} < {"", *column.texts} <= {"", "given", "predicted"}:
+        words = set(column.texts) - {""} if name.endswith("origin") else set()
+        if words and words <= {"given", "predicted"}:
             dropped += [name.removesuffix("origin") + added for added in ADDED]
     return target, [column for name, column in columns.items() if name not in dropped]
 
