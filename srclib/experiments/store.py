@@ -15,6 +15,7 @@ from typing import Any
 
 import pandas as pd
 
+from srclib._files import write_atomically
 from srclib.experiments.description import digest
 from srclib.experiments.experiment import KEY, Declaration
 
@@ -82,17 +83,6 @@ def presented(
     return rows
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """A kill leaves the old file or the new one, and never half of either."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    try:
-        draft.write_bytes(gzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def write_frame(path: Path, table: pd.DataFrame) -> None:
     """Write CSV. What that would lose, such as an index, goes into a line of JSON above it."""
     texts = table.select_dtypes(["object", "string"])
@@ -102,7 +92,10 @@ def write_frame(path: Path, table: pd.DataFrame) -> None:
     if codes or gap or not _has_plain_axes(table):
         axes = table.to_dict("tight") | {"data": None, "texts": list(map(str, codes)), "gap": gap}
         text = f"{AXES.decode()}{json.dumps(axes, default=str)}\n{text}"
-    write_atomically(path, text.encode())
+    content = text.encode()
+    if path.suffix == ".gz":
+        content = gzip.compress(content, mtime=0)
+    write_atomically(path, content)
 
 
 def _has_plain_axes(table: pd.DataFrame) -> bool:

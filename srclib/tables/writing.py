@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from srclib._files import write_atomically
 from srclib._types import Ints
 from srclib.tables import xlsx
 from srclib.tables.columns import ADDED
@@ -87,22 +88,17 @@ def checked_output(table: ParsedTable, output: str | os.PathLike[str], overwrite
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write all of the file or nothing, even if the program is killed."""
+    """Write a user's file atomically: through any link, and only into a folder that exists."""
     path = path.resolve()
     if not path.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {path.parent} to write in.")
-    draft = path.with_name(f".srclib-{os.getpid()}.tmp")
     try:
-        draft.write_bytes(content)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)  # a private file stays private
-        draft.replace(path)
+        mode = path.stat().st_mode if path.exists() else None  # a private file stays private
+        write_atomically(path, content, mode)
     except PermissionError:
         raise PermissionError(
             f"{path} cannot be written. Close it if it is open, or choose another folder."
         ) from None
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_copy(

@@ -1,3 +1,4 @@
+import os
 import re
 from datetime import datetime
 from zipfile import ZipFile
@@ -125,6 +126,19 @@ def test_another_file_is_replaced_only_on_request(text_file):
         write_labels(path, output, ["a", "a"], [1, 1])
     assert output.read_text() == "precious"
     assert "predicted" in write_labels(path, output, ["a", "a"], [1, 1], overwrite=True).read_text()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_replaced_file_stays_private_and_a_link_to_it_stays_a_link(text_file):
+    path = text_file(SIMPLE)
+    private = path.with_stem("private")
+    private.touch(0o600)
+    link = path.with_stem("link")
+    link.symlink_to(private)
+    write_labels(path, link, ["a", "a"], [1, 1], overwrite=True)
+    assert link.is_symlink()
+    assert "predicted" in private.read_text()
+    assert private.stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.parametrize(("labels", "message"), [(["a"], "2 rows"), ([0, 0], "not one of")])

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from srclib.experiments.store import write_atomically
+from srclib._files import write_atomically
 
 OUR_NAMES = [
     "section.tex",
