@@ -5,14 +5,16 @@ predict have such copies too, and no column's name can say whether they do. Dist
 """
 
 import numpy as np
-from scipy import sparse, stats
-from scipy.sparse.csgraph import connected_components
+from scipy import stats
 
 from srclib._types import Floats, Ints, Mask
 from srclib.geometry.neighbors import nearest_to
+from srclib.labelling.groups import merged
 
-N_PARTS, MAX_ROWS = 5, 200  # of the tested rows, and of the unlabelled ones, in each part
-LEAST_GAP, ALPHA = 0.2, 0.001  # between the two distributions of distances; its p-value
+N_PARTS = 5
+MAX_ROWS = 200  # of the tested rows, and of the unlabelled ones, in each part
+LEAST_GAP = 0.2  # between the two distributions of distances
+ALPHA = 0.001  # the largest p-value at which that gap counts
 N_LINKS = 20
 
 
@@ -57,7 +59,4 @@ def _joined(points: Floats, labeled: Ints, groups: Ints, radius: float) -> Ints:
     """Merge the groups of any two labelled rows that are nearer than ``radius``."""
     neighbors = nearest_to(points[labeled], points[labeled], min(N_LINKS, len(labeled)))
     rows, ranks = np.nonzero(neighbors.distances < radius)
-    ends = groups[labeled[rows]], groups[labeled[neighbors.indices[rows, ranks]]]
-    n_groups = groups.max() + 1
-    links = sparse.coo_matrix((np.ones(len(rows)), ends), shape=(n_groups, n_groups))
-    return connected_components(links, directed=False)[1][groups].astype(np.int64)
+    return merged(groups, labeled[rows], labeled[neighbors.indices[rows, ranks]])

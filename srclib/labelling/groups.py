@@ -29,22 +29,30 @@ def grouping_columns(table: ParsedTable, groups: str | None) -> pd.DataFrame:
     return pd.DataFrame({c.name: c.texts.where(c.texts != "") for c in chosen})
 
 
+def merged(groups: Ints, rows: Ints, partners: Ints) -> Ints:
+    """New numbers for the ``groups``, after each of ``rows`` joins its group to its partner's."""
+    n_groups = groups.max() + 1
+    ends = groups[rows], groups[partners]
+    links = sparse.coo_matrix((np.ones(len(rows)), ends), shape=(n_groups, n_groups))
+    return connected_components(links, directed=False)[1][groups].astype(np.int64)
+
+
 def linked(columns: pd.DataFrame) -> Ints:
     """A number for each row. Rows that share a value in any of the columns get the same."""
-    n_rows = len(columns)
-    links = sparse.eye(n_rows)
+    rows = np.arange(len(columns))
+    groups = rows
     for _, column in columns.items():
-        codes = group_codes(column, n_rows)
+        codes = group_codes(column, len(rows))
         _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
-        to_first = np.arange(n_rows), firsts[inverse]
-        links += sparse.coo_matrix((np.ones(n_rows), to_first), shape=links.shape)
-    return connected_components(links, directed=False)[1].astype(np.int64)
+        groups = merged(groups, rows, firsts[inverse])
+    return groups
 
 
-def notice(columns: pd.DataFrame) -> str:
+def notice(columns: pd.DataFrame, groups: pd.Series) -> str:
+    """What to tell a user whose ``columns`` we took, unasked, to give these ``groups``."""
     names = " or ".join(f"“{name}”" for name in columns)
     text = f"Rows with the same {names} are tested together"
-    if 2 * np.bincount(linked(columns)).max() > len(columns):
+    if 2 * groups.value_counts().max() > len(groups):
         text += ". That makes one group of most rows, so little can be tested"
     return f"{text}. Set groups= to choose one column, or groups=None for none."
 

@@ -107,7 +107,7 @@ class TableFile(Page):
             is_one_column = grouping.shape[1] == 1
             self.origins["group"] = grouping.to_numpy()[:, 0] if is_one_column else linked(grouping)
             if groups == "auto":
-                table.notices.append(notice(grouping))
+                table.notices.append(notice(grouping, self.origins["group"]))
 
     @cached_property
     def groups(self) -> Ints:
