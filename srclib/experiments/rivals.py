@@ -1,5 +1,6 @@
 """The rivals of a new method, whose thirty runs come with srclib, and how to run beside them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -45,13 +46,22 @@ BY_RATIO = BY_NOISE.but(name="rivals-ratios", ratios=[0.02, 0.05, 0.3], label_no
 
 
 def run_beside_shipped(
-    experiment: Experiment, folder: Path, n_jobs: int, progress: bool
-) -> pd.DataFrame:
-    """The rows of an experiment: from ``folder``, from those that come with srclib, or fitted now.
+    experiments: Sequence[Experiment], folder: Path, n_jobs: int, progress: bool
+) -> list[pd.DataFrame]:
+    """Each experiment's rows: from ``folder``, from those that come with srclib, or fitted now.
 
     A row is taken only if its key is the same, which covers the data, the protocol and the method,
     and only if a sample of that method's rows still comes out the same on this machine.
     """
+    stores = [Store(shipped_folder(), stored.name) for stored in (BY_NOISE, BY_RATIO)]
+    for store in stores:
+        store.read()
+    return [_run(experiment, stores, folder, n_jobs, progress) for experiment in experiments]
+
+
+def _run(
+    experiment: Experiment, stores: list[Store], folder: Path, n_jobs: int, progress: bool
+) -> pd.DataFrame:
     declaration = experiment.declaration()
     keys = experiment.keys(declaration)
 
@@ -62,9 +72,6 @@ def run_beside_shipped(
         stale = without(earlier, own)
         journal.replace(*(without(part, stale) for part in journal.resumable()))
 
-    stores = [Store(shipped_folder(), stored.name) for stored in (BY_NOISE, BY_RATIO)]
-    for store in stores:
-        store.read()
     shipped = matching(without(keys, own), [store.rows for store in stores])
     other_rounding = any(store.roundings != [tree_rounding()] for store in stores)
     shipped = _reproducible(experiment, shipped, other_rounding)

@@ -73,9 +73,10 @@ class Plan:
                 # scikit-learn's self-training would say so at every fit of the floor.
                 warnings.filterwarnings("ignore", "y contains no unlabeled samples")
                 # The shortest comes first, so that a method that cannot run shows at once.
-                times = run_beside_shipped(self.timed, folder, n_jobs, progress)
-                by_noise = run_beside_shipped(self.by_noise, folder, n_jobs, progress)
-                by_ratio = run_beside_shipped(self.by_ratio, folder, n_jobs, progress)
+                experiments = [self.timed, self.by_noise, self.by_ratio]
+                times, by_noise, by_ratio = run_beside_shipped(
+                    experiments, folder, n_jobs, progress
+                )
         except FailedFitsError as error:
             error.add_note(
                 "The other fits are kept. Leave out a rival that cannot run on your data, with "
