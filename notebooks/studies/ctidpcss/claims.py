@@ -1,5 +1,7 @@
 """The claims of the CTIDPCSS paper, each with its rule and our sentence on what happened."""
 
+from functools import partial
+
 import pandas as pd
 
 from srclib.datasets import DATASETS
@@ -72,18 +74,19 @@ def lead_from_to(verdict):
     return f"Its lead {runs_from_to(margins(verdict))}."
 
 
-def on_accuracy(study, readings):
-    """The claims on Table 3."""
+def in_table_3(study, readings, text, rivals, datasets, **options):
+    """The claim that CTIDPCSS beats some ``rivals`` on some ``datasets``."""
     at_a_tenth = {name: rows[rows["ratio"] == 0.1] for name, rows in readings.items()}
+    rule = Leads("CTIDPCSS", rivals, where={"dataset": datasets})
+    test = f"We compare the means on {listing(map(title, datasets))}."
+    published = study.published(3)
+    return Claim(
+        text, "2.5", rule, study.named, at_a_tenth, test=test, published=published, **options
+    )
 
-    def beats(text, rivals, datasets, **options):
-        rule = Leads("CTIDPCSS", rivals, where={"dataset": datasets})
-        test = f"We compare the means on {listing(map(title, datasets))}."
-        published = study.published(3)
-        return Claim(
-            text, "2.5", rule, study.named, at_a_tenth, test=test, published=published, **options
-        )
 
+def on_accuracy(study, readings):
+    beats = partial(in_table_3, study, readings)
     return {
         "best": beats(
             """With 10% of the labels, CTIDPCSS is more accurate than its four rivals on seven of

@@ -21,16 +21,11 @@ def other_readings(study):
     }
 
 
-def claims(study):
+def on_real_data(study):
     rows = study.rows(study.main)
     accuracy = means(rows)
     leads = accuracy.loc["RSCNR"] - accuracy.loc["RSC"]
     by_set = listing(f"{signed(lead)} on {title(name)}" for name, lead in leads.items())
-
-    own_trials = study.trials[study.trials["method"] == "RSCNR"].drop(columns="method")
-    kinds = ["false rows", "true rows"]
-    boundary = own_trials.melt(["dataset", "split"], kinds, "method", "left_out")
-    left_out = own_trials[kinds].mean()
     return {
         "real": Claim(
             "RSCNR is more accurate than RSC on the Liver (bupa), Heart and Glass data.",
@@ -43,6 +38,15 @@ def claims(study):
             published=study.published(2),
             headline=True,
         ),
+    }
+
+
+def on_the_gaussians(study):
+    own_trials = study.trials[study.trials["method"] == "RSCNR"].drop(columns="method")
+    kinds = ["false rows", "true rows"]
+    boundary = own_trials.melt(["dataset", "split"], kinds, "method", "left_out")
+    left_out = own_trials[kinds].mean()
+    return {
         "gaussians": Claim(
             "On two Gaussian classes with added noise, RSCNR is more accurate than RSC.",
             "4.1",
@@ -64,9 +68,13 @@ def claims(study):
                 wrong side. We ask only that a larger share of those is left out.""",
             needs=[*METHOD, "gaussians"],
         ),
-        "speed": Claim(
-            "By removing noise, RSCNR makes training more efficient.",
-            "3",
-            Untestable("The claim is about the authors' program, and the paper reports no times."),
-        ),
     }
+
+
+def claims(study):
+    speed = Claim(
+        "By removing noise, RSCNR makes training more efficient.",
+        "3",
+        Untestable("The claim is about the authors' program, and the paper reports no times."),
+    )
+    return on_real_data(study) | on_the_gaussians(study) | {"speed": speed}

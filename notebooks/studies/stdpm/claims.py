@@ -38,10 +38,7 @@ def other_readings(study):
     }
 
 
-def on_the_tables(study):
-    rows = study.rows(study.main)
-    readings = other_readings(study)
-
+def on_the_scores(study, rows, readings):
     def is_first(text, value, score, headline=False):
         return Claim(
             text,
@@ -68,6 +65,11 @@ def on_the_tables(study):
             "macro_f1",
             "F-score",
         ),
+    }
+
+
+def on_the_cost(study, rows, readings):
+    return {
         "rounds": Claim(
             "STDPM needs relatively few rounds.",
             "3.4",
@@ -126,4 +128,10 @@ def on_the_figures(study):
 
 
 def claims(study):
-    return on_the_tables(study) | on_the_figures(study)
+    rows = study.rows(study.main)
+    readings = other_readings(study)
+    return (
+        on_the_scores(study, rows, readings)
+        | on_the_cost(study, rows, readings)
+        | on_the_figures(study)
+    )
