@@ -172,12 +172,18 @@ class Study:
 
     @contextmanager
     def _discarding(self) -> Iterator[None]:
-        """Python cannot skip the body of a ``with``. So it runs unseen, until it needs new rows."""
+        """Python cannot skip the body of a ``with``. So it runs unseen, until it needs new rows.
+
+        Any error ends it. A sound passage may miss a row, or a name from an earlier passage, and
+        that looks just like a fault. The book's own run discards nothing, so a fault shows there.
+        """
         was_discarding = self._is_discarding
         self._is_discarding = True
-        with capture_output(), suppress(Exception):  # it was written for rows that this run lacks
-            yield
-        self._is_discarding = was_discarding
+        try:
+            with capture_output(), suppress(Exception):
+                yield
+        finally:
+            self._is_discarding = was_discarding
 
     def try_it(
         self,

@@ -142,6 +142,13 @@ def test_a_bug_in_a_passage_of_the_books_own_run_is_not_hidden(shown):
         {}["typo"]
 
 
+def test_a_study_still_works_after_an_interrupt_in_a_withheld_passage(shown):
+    study = Toy(datasets="wine")
+    with pytest.raises(KeyboardInterrupt), study.conclusion():
+        raise KeyboardInterrupt
+    assert shown(study.scores)[1] == {"table"}
+
+
 def test_a_changed_run_says_why_the_list_of_verdicts_is_missing(shown):
     study = Toy(datasets="wine")
     assert "gives no verdicts" in shown(lambda: verdicts.summary(study))[0]
