@@ -122,7 +122,7 @@ show(figure, "Accuracy against the share of wrong labels, with a line for each s
 #
 # A **selector** yields the unlabelled rows to try in each round. This one offers those nearest to a
 # labelled row. An editor may send them all back, so it stops when `state.idle_for` says that the last
-# round added nothing. The [API reference](../book/api/parts.md) lists all that `state` knows.
+# round added nothing. The [API reference](../book/api/estimators.md) lists all that `state` knows.
 
 
 # %%

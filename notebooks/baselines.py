@@ -135,7 +135,7 @@ study.walk()
 # of $\mathcal N(\mu, \sigma^2)$, or if no edge is cut at all **[sourced]**. SETRED drops the other
 # rows. STDPCEWS ([Wei, Yang and Qiu, 2020](https://doi.org/10.1007/s00500-020-04887-8)) tries them again after the last batch **[reconstructed]**.
 #
-# ### Natural neighbours: ENaNE, plain and weighted
+# ### Natural neighbours, plain and weighted
 #
 # Let the data choose $k$. Widen every row's list of neighbours, one place at a time, until the number
 # of rows that are on no list stops falling. Call that size $\lambda$. Two rows are *natural
@@ -222,8 +222,8 @@ study.catch_rates(refused)
 #    deviations. It changes to the heaviest other class among the row's neighbours.
 # ```
 #
-# In step 2 we take the surest row to be the one nearest to a labelled row **[reconstructed]**. The
-# package ssc and KEEL rank the rows by a normalised $e^{-d}$, where $d$ is the distance. So
+# In step 2 we take the surest row to be the one nearest to a labelled row **[reconstructed]**. Both
+# ssc and the Java suite KEEL rank the rows by a normalised $e^{-d}$ of the distance $d$. So
 # they can choose another row.
 #
 # Step 4 has a weakness. The graph is connected, so even two distant classes are joined by an edge.

@@ -22,7 +22,7 @@ explorer()
 #   method cannot see the rings, because it does not know the true classes.
 # - **Does refusing help?** STDP and STDPENN use the same order of rows, but only STDPENN tests its
 #   guesses. Compare their wrong labels.
-# - **Does the accuracy end above the floor?** Compare the moons, where a gap separates the classes,
+# - **Does the accuracy beat the floor,** which ignores the unlabelled rows? Compare the moons, where a gap separates the classes,
 #   with the overlapping clouds, where there is no gap to find.
 # - **Are rounds needed?** [Label spreading](drift.ipynb#cell-id=label-spreading) labels all rows at once, from
 #   the given labels alone. Is it better on every data set?

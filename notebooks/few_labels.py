@@ -32,8 +32,8 @@ study.finding()
 #
 # Banking77 holds 10,003 questions to a bank, in 77 classes. CLINC150 holds 15,000 requests to a voice assistant,
 # in 150 classes. Both are embedded by the model all-MiniLM-L6-v2. Every method has its default settings, and is
-# scored on the unlabelled rows. We designed `SafeSelfLabeler` with Banking77. "Images" and "Tables" are its
-# [check sets](safe.ipynb), except the largest. Poisson learning and label propagation are derived below.
+# scored on the unlabelled rows. We designed `SafeSelfLabeler` with Banking77. "Images" and "Tables" are
+# [sets that it was not tuned on](safe.ipynb), except the largest. Poisson learning and label propagation are derived below.
 
 # %% tags=["remove-input"]
 study.leads()
@@ -151,8 +151,8 @@ say(f"From ten labels, {np.mean(labels == truth):.0%} of the digits are right.")
 # `text_model=`, `SafeSelfLabeler` adds each name as one more labelled row. A meaningless name would be a wrong
 # label, so the given labels must first support the names. On average, under a fifth of the other names may be
 # nearer to a labelled text than its own. Its own name must also lead them in similarity, by a tenth of the
-# texts' variance. Otherwise no name is used. We set these limits on Banking77 and on search snippets. CLINC150 had
-# only shown us that names can help.
+# texts' variance. Otherwise no name is used. We set these limits on Banking77 and on search snippets, after
+# seeing that names help on CLINC150.
 
 # %% tags=["remove-input"]
 study.names()

@@ -7,7 +7,7 @@
 # Data are often cheap, while labels are expensive. A hospital may have ten thousand scans, and a
 # radiologist who has time to label two hundred. Can the other 9,800 teach a classifier anything? This
 # chapter introduces the oldest answer, self-training, and shows how it goes wrong. It then builds
-# density peaks, a tool that most of our papers use. It ends with the rules by which the book judges
+# density peaks, a tool of two papers and many baselines. It ends with the rules by which we judge
 # the papers' claims.
 
 # %%

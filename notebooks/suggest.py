@@ -108,8 +108,8 @@ assert picks[0] == 1 and picks[1] in (3, 4)
 # twelve random rows, and then twice takes the twelve with the largest doubt $u$. The k-means rule takes the most
 # central row of each of 36 clusters.
 #
-# The data are the [check sets](safe.ipynb), on which we had tested earlier forms of the rule, and six generated
-# tables whose classes differ in spread, overlap, or are rare. The intervals are across the tables.
+# We use 16 [check sets](safe.ipynb), on which we had tested earlier forms of the rule. Six generated
+# tables add classes that differ in spread, overlap, or are rare. The intervals are across the tables.
 
 # %% tags=["remove-input"]
 study.tables_figure()
