@@ -6,6 +6,7 @@ runs in a fixed order, so that no result depends on the processor or on the numb
 
 import itertools
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numba
@@ -100,13 +101,28 @@ class Vectors:
         start = stop.type(0) if start is None else start
         return cgutils.for_range_slice(self.code, start, stop, stop.type(step))
 
+    def groups(self, stop: Any, size: int) -> Iterator[list[Any]]:
+        """Loops over the indices under ``stop``: ``size`` at a time, and then the rest singly."""
+        whole = self.code.sub(stop, self.code.urem(stop, stop.type(size)))
+        with self.steps(None, whole, size) as (first, _):
+            yield [self.code.add(first, first.type(step)) for step in range(size)]
+        if size > 1:
+            with self.steps(whole, stop, 1) as (index, _):
+                yield [index]
+
+
+def _panels_at_once(context: Any) -> int:
+    """AVX-512 has four times the room in its registers. No sum's order depends on this."""
+    _, _, features = context.codegen().magic_tuple()
+    return 4 if "+avx512f" in features else 1
+
 
 @intrinsic
 def measure_tile(_: Any, X: Any, rows: Any, tile: Any, width: Any, out: Any) -> Any:
     """In a kernel: set ``out[i, j]`` for ``X[rows[i]]`` and the first ``width`` rows j of a tile.
 
-    In float64 it is their squared distance, and in float32 their dot product. Four rows meet one
-    panel at a time, so that the running sums just fill the processor's registers.
+    In float64 it is their squared distance, and in float32 their dot product. Four rows meet
+    as many panels at a time as the processor's registers hold running sums for.
     """
 
     def generate(context: Any, code: Any, signature: Any, values: Any) -> None:
@@ -120,24 +136,24 @@ def measure_tile(_: Any, X: Any, rows: Any, tile: Any, width: Any, out: Any) -> 
                 gap = code.fsub(column, x)
                 v.add_product(total, gap, gap)
 
-        def measure_rows(first: Any, count: int) -> None:
-            slots = [code.add(first, first.type(i)) for i in range(count)]
+        def measure_patch(slots: list[Any], panels: list[Any]) -> None:
             points = [v.at(X, code.load(v.at(rows, i))) for i in slots]
-            with v.steps(None, width.value, v.lanes) as (j, panel):
-                totals = [v.total() for _ in slots]
-                with v.steps(None, v.length(X, 1), 1) as (f, _):
-                    column = v.load(v.at(tile, panel, f))
-                    for total, point in zip(totals, points, strict=True):
-                        add_term(total, v.repeat(code.load(code.gep(point, [f]))), column)
-                for total, i in zip(totals, slots, strict=True):
-                    v.store(code.load(total), v.at(out, i, j))
+            totals = [[v.total() for _ in panels] for _ in slots]
+            with v.steps(None, v.length(X, 1), 1) as (f, _):
+                columns = [v.load(v.at(tile, panel, f)) for panel in panels]
+                for point, row_totals in zip(points, totals, strict=True):
+                    x = v.repeat(code.load(code.gep(point, [f])))
+                    for total, column in zip(row_totals, columns, strict=True):
+                        add_term(total, x, column)
+            for i, row_totals in zip(slots, totals, strict=True):
+                for total, panel in zip(row_totals, panels, strict=True):
+                    v.store(code.load(total), v.at(out, i, code.mul(panel, lanes)))
 
-        n_rows = v.length(rows)
-        in_fours = code.and_(n_rows, n_rows.type(-4))
-        with v.steps(None, in_fours, 4) as (first, _):
-            measure_rows(first, 4)
-        with v.steps(in_fours, n_rows, 1) as (first, _):
-            measure_rows(first, 1)
+        lanes = cgutils.intp_t(v.lanes)
+        n_panels = code.udiv(code.add(width.value, cgutils.intp_t(v.lanes - 1)), lanes)
+        for slots in v.groups(v.length(rows), 4):
+            for panels in v.groups(n_panels, _panels_at_once(context)):
+                measure_patch(slots, panels)
 
     return numba.void(X, rows, tile, numba.intp, out), generate
 

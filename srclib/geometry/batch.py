@@ -23,9 +23,13 @@ class Source(NamedTuple):
     screen: Screen
 
 
-def source_for(Q: Floats, queries: Ints, X: Floats, references: Ints, table: Floats) -> Source:
-    screen = NO_SCREEN if len(table) else screen_for(Q, queries, X, references)
-    return Source(Q, X, table, screen)
+def source_for(
+    Q: Floats, queries: Ints, X: Floats, references: Ints, table: Floats, k: int = 0
+) -> Source:
+    """Where each query keeps its ``k`` nearest, a screen rules out little in the first k leaves."""
+    if len(table) or len(references) < k * TILE:
+        return Source(Q, X, table, NO_SCREEN)
+    return Source(Q, X, table, screen_for(Q, queries, X, references))
 
 
 class Batch(NamedTuple):

@@ -214,7 +214,7 @@ def _serve(
 ) -> None:
     if not lists.indices.size:
         return
-    source = source_for(Q, queries.rows, X, candidates.rows, table)
+    source = source_for(Q, queries.rows, X, candidates.rows, table, k=lists.indices.shape[1])
     inputs = lists.distances, lists.indices, source, queries, candidates, Q is X
     title = "neighbours" if verbose else None
     over_blocks(merge_block, inputs, len(queries.rows), len(candidates.rows), title)
