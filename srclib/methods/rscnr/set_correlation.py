@@ -3,7 +3,7 @@
 import numpy as np
 
 from srclib._types import Floats, Ints
-from srclib.geometry.compiling import compiled
+from srclib.geometry.compiling import compiled, helper
 
 
 @compiled
@@ -16,7 +16,6 @@ def set_correlation(n: int, size_a: int, size_b: int, n_common: float) -> float:
     return (n * n_common - size_a * size_b) / variances**0.5 if variances else 0.0
 
 
-@compiled
 def net_correlation(relevant: Ints, k: int) -> Floats:
     """Self-correlation minus external correlation of each row's set ``relevant[row, :k]``.
 
@@ -25,29 +24,51 @@ def net_correlation(relevant: Ints, k: int) -> Floats:
     Summed over all rows v, the overlap of a set with v's set is the number of times that its
     members are listed. So the outsiders' share comes by subtraction, without visiting them.
     """
-    n = len(relevant)
-    listed = np.zeros(n, np.int64)
-    for row in range(n):
-        for j in range(k):
-            listed[relevant[row, j]] += 1
-    marked_by = np.full(n, -1)
-    result = np.empty(n)
-    for row in range(n):
-        inside = 0
-        everywhere = 0
-        for j in range(k):
-            marked_by[relevant[row, j]] = row
-            everywhere += listed[relevant[row, j]]
-        for j in range(k):
-            for m in range(k):
-                inside += marked_by[relevant[relevant[row, j], m]] == row
-        # One division of whole numbers, so that equal values are equal floats.
-        result[row] = n * (n * inside - k * everywhere) / (k * (n - k)) ** 2
-    return result
+    return _net_correlations(relevant, k)[-1]
 
 
 def best_set_sizes(relevant: Ints, smallest: int) -> Ints:
     """For each row, the size from ``smallest`` up with the most net correlation; ties go low."""
     largest = max(min(relevant.shape[1], len(relevant) - 1), 1)
-    sizes = np.arange(min(smallest, largest), largest + 1)
-    return sizes[np.argmax([net_correlation(relevant, k) for k in sizes], axis=0)]
+    smallest = min(smallest, largest)
+    return smallest + _net_correlations(relevant, largest)[smallest - 1 :].argmax(axis=0)
+
+
+@compiled
+def _net_correlations(relevant: Ints, largest: int) -> Floats:
+    """``net_correlation`` for each size from 1 to ``largest``, in a row each."""
+    n = len(relevant)
+    inside = _overlaps_inside(relevant, largest)
+    listed = np.zeros(n, np.int64)
+    result = np.empty((largest, n))
+    for k in range(1, largest + 1):
+        for row in range(n):
+            listed[relevant[row, k - 1]] += 1
+        for row in range(n):
+            everywhere = 0
+            for j in range(k):
+                everywhere += listed[relevant[row, j]]
+            # One division of whole numbers, so that equal values are equal floats.
+            result[k - 1, row] = n * (n * inside[row, k - 1] - k * everywhere) / (k * (n - k)) ** 2
+    return result
+
+
+@helper(_nrt=True)
+def _overlaps_inside(relevant: Ints, largest: int) -> Ints:
+    """For each row and each size from 1 up, the summed overlap of its set with its members' sets.
+
+    A shared row counts from the first size at which the set holds the member, and both hold it.
+    """
+    place_of = np.full(len(relevant), largest)  # in the list of the row at hand
+    overlaps = np.zeros((len(relevant), largest + 1), np.int64)  # the last column is for "never"
+    for row in range(len(relevant)):
+        for j in range(largest):
+            place_of[relevant[row, j]] = j
+        for j in range(largest):
+            for m in range(largest):
+                shared = relevant[relevant[row, j], m]
+                overlaps[row, max(j, m, place_of[shared])] += 1
+        for j in range(largest):
+            place_of[relevant[row, j]] = largest
+            overlaps[row, j + 1] += overlaps[row, j]
+    return overlaps
