@@ -60,6 +60,12 @@ class Geometry:
         size = k if self._shared is None else -(-k // 24) * 24  # one list serves most methods
         return self.once(nearest_rows, size, measures=True).first(k)
 
+    def of_neighbors(self, function: Callable[[Neighbors], T], k: int) -> T:
+        """``function(self.neighbors(k))``, computed once for all that share this geometry."""
+        if (function, k) not in self._known:
+            self._known[function, k] = function(self.neighbors(k))
+        return self._known[function, k]
+
     def natural_neighbors(self) -> NaturalNeighbors:
         """The mutual neighbours of each row, at the size that the data picks."""
         return self.once(natural_neighbors, measures=True)

@@ -179,7 +179,7 @@ def _memberships(state: State, rows: Ints, membership: str | Membership) -> Floa
 
 def outlier_factors(state: State, n_neighbors: int) -> Floats:
     """τ of every row."""
-    return outlier_factor(state.geometry.neighbors(n_neighbors))
+    return state.geometry.of_neighbors(outlier_factor, n_neighbors).copy()
 
 
 def outliers(factor: Floats, labels: Ints, labeled_too: bool) -> Ints:

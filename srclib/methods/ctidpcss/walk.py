@@ -56,7 +56,10 @@ def around(X: Floats, centers: Ints, radius: float) -> Ints:
 
 def chains(state: State, first: Ints, k: int, proximity: Proximity | None) -> Iterator[Ints]:
     """Batches from ``first`` on, until no row waits or an editor sends a whole new start back."""
-    links = _closest_first(state.geometry.neighbors(k), proximity or mutual_proximity)
+    if proximity is None:
+        links = state.geometry.of_neighbors(_closest_first, k)
+    else:
+        links = _closest_first(state.geometry.neighbors(k), proximity)
     rows = first[state.labels[first] == RETRY]
     while len(rows) or len(state.unlabeled):
         is_new_start = not len(rows)
@@ -83,7 +86,7 @@ def mutual_proximity(neighbors: Neighbors) -> Floats:
     return (degree[rows, columns] * degree[columns, rows]).reshape(n, k)
 
 
-def _closest_first(neighbors: Neighbors, proximity: Proximity) -> Ints:
+def _closest_first(neighbors: Neighbors, proximity: Proximity = mutual_proximity) -> Ints:
     """Each row's neighbours, by falling proximity."""
     values = checked_result("proximity", proximity(neighbors), neighbors.indices.shape)
     order = np.argsort(-values.round(12), kind="stable")  # exp's last bit must not break a tie
