@@ -53,7 +53,8 @@ def in_order(rows: pd.DataFrame) -> pd.DataFrame:
 
 def matching(keys: pd.DataFrame, tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """One row for each key that the tables hold, in the keys' order. Earlier tables win."""
-    found = [rows for rows in tables if rows["spec"].isin(keys["spec"]).any()]
+    specs = keys["spec"].unique()  # `isin` is slow for each text that it is given
+    found = [rows for rows in tables if rows["spec"].isin(specs).any()]
     return keys.merge(pd.concat(found).drop_duplicates(KEY)) if found else in_order(keys[:0])
 
 
