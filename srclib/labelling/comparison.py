@@ -381,6 +381,7 @@ def _weighted_by_code(model: BaseEstimator, classes: np.ndarray) -> BaseEstimato
 
 def _fitted(model: BaseEstimator, X: Data, codes: Ints, groups: Ints) -> BaseEstimator:
     if isinstance(model, SafeSelfLabeler):
+        model._labels_the_rest = False
         return model.fit(X, codes, groups=groups)
     if took_unlabeled_for_a_class(model.fit(X, codes), X):
         return LabeledOnly(clone(model)).fit(X, codes)

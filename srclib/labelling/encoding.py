@@ -208,6 +208,8 @@ def _is_mostly_numbers(column: pd.Series) -> bool:
         return False
     texts = as_texts(column)
     texts = texts[texts != ""]
+    if texts.nunique() <= MANY:
+        return False
     numbers = pd.to_numeric(texts, errors="coerce")
     if numbers.notna().all() and pd.api.types.infer_dtype(column) == "string":
         return False  # digits that someone kept as text are codes, such as postcodes

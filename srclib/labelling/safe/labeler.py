@@ -164,6 +164,8 @@ class SafeSelfLabeler(ClassifierMixin, Estimator):
     max_rows: int | None = count(MAX_ROWS, optional=True)
     random_state: Seed = None
 
+    _labels_the_rest = True  # a trial that only predicts has no use for `transduction_`
+
     def fit(
         self,
         X: Table,
@@ -202,7 +204,8 @@ class SafeSelfLabeler(ClassifierMixin, Estimator):
         if self.choice_ != "supervised":
             manifold = manifolds["ensemble" if self.choice_ == "ensemble" else "blend"]
             self._advisers = Advisers(manifold, training.codes, self._encoder.has_topics)
-        self._label_the_rest(training, len(codes))
+        if self._labels_the_rest:
+            self._label_the_rest(training, len(codes))
         return self
 
     def predict(self, X: Table) -> np.ndarray:
@@ -374,7 +377,7 @@ class SafeSelfLabeler(ClassifierMixin, Estimator):
     # From rows to votes, and from votes to answers.
 
     def _inputs(self, X: Table) -> tuple[Data, Floats]:
-        check_is_fitted(self, "transduction_")
+        check_is_fitted(self, "_advisers")
         return self._encoded(self._checked(X, reset=False))
 
     def _encoded(self, X: Data) -> tuple[Data, Floats]:

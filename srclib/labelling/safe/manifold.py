@@ -36,7 +36,9 @@ class Manifold:
         points = points[rows]
         step = ceil(len(points) / N_QUANTILES)
         self._ranked = np.flatnonzero(ranked)
-        self._quantiles = np.sort(points.T[ranked])[:, step // 2 :: step].copy()
+        quantiles = np.sort(points.T[ranked])[:, step // 2 :: step]
+        # A value passes both edges of a lower quantile and one of an equal one, as in a mid-rank.
+        self._edges = np.sort(np.hstack([quantiles, np.nextafter(quantiles, np.inf)]))
         features = self._with_ranks(points)
         self._center = features.mean(axis=0)
         self._projection = _evening_projection(features - self._center)
@@ -79,10 +81,8 @@ class Manifold:
     def _with_ranks(self, points: Floats) -> Floats:
         """Each value plus its rank from 0 to 1: ranks tame long tails, and values keep gaps."""
         features = points.copy()
-        for column, quantiles in zip(self._ranked, self._quantiles, strict=True):
-            below = quantiles.searchsorted(points[:, column], "left")
-            up_to = quantiles.searchsorted(points[:, column], "right")
-            features[:, column] += (below + up_to) / (2 * len(quantiles))
+        for column, edges in zip(self._ranked, self._edges, strict=True):
+            features[:, column] += edges.searchsorted(points[:, column], "right") / len(edges)
         return features
 
     def _coordinates(self, features: Floats) -> Floats:
