@@ -24,12 +24,10 @@ class Source(NamedTuple):
 
 
 def source_for(
-    Q: Floats, queries: Ints, X: Floats, references: Ints, table: Floats, k: int = 0
+    Q: Floats, queries: Ints, X: Floats, references: Ints, table: Floats, k: int = 1
 ) -> Source:
-    """Where each query keeps its ``k`` nearest, a screen rules out little in the first k leaves."""
-    if len(table) or len(references) < k * TILE:
-        return Source(Q, X, table, NO_SCREEN)
-    return Source(Q, X, table, screen_for(Q, queries, X, references))
+    screen = NO_SCREEN if len(table) else screen_for(Q, queries, X, references, k)
+    return Source(Q, X, table, screen)
 
 
 class Batch(NamedTuple):

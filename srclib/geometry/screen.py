@@ -26,10 +26,15 @@ class Screen(NamedTuple):
 NO_SCREEN = Screen(np.empty((0, 0), np.float32), np.empty((0, 0, 0), np.float32))
 
 
-def screen_for(Q: Floats, queries: Ints, X: Floats, references: Ints) -> Screen:
-    """The screen between ``Q[queries]`` and ``X[references]``, if one pays."""
+def screen_for(Q: Floats, queries: Ints, X: Floats, references: Ints, k: int) -> Screen:
+    """The screen between ``Q[queries]`` and ``X[references]``, if one pays.
+
+    A query that keeps its ``k`` nearest rules out little until it has met many times as many.
+    """
     n_features = X.shape[1]
-    if min(len(queries), len(references) // 8) < LEAST_SCREENED or not 4 < n_features < 50_000:
+    least_references = LEAST_SCREENED * max(8, 2 * k)
+    is_large = len(queries) >= LEAST_SCREENED and len(references) >= least_references
+    if not (is_large and 4 < n_features < 50_000):
         return NO_SCREEN
     n_panels = -(-len(references) // SCREEN_LANES)
     screen = Screen(

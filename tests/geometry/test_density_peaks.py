@@ -6,7 +6,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from srclib import STDP, STDTDT, DensityPeaks
-from srclib.geometry import GeometryCache, centers, density
+from srclib.geometry import Geometry, GeometryCache, centers, density
+from tests import twins
 from tests.samples import partly_labeled
 
 
@@ -65,6 +66,27 @@ def test_a_cache_is_shared_by_clones_and_tells_data_apart(monkeypatch):
     clone(model).fit(X + 1, y)
     assert len(calls) == 2
     assert_array_equal(cached.labeled_iter_, STDP().fit(X, y).labeled_iter_)
+
+
+def test_what_follows_from_the_neighbours_is_shared_for_each_size():
+    X, _, _ = partly_labeled()
+    memory = GeometryCache()
+    widths = []
+
+    def farthest(neighbors):
+        widths.append(neighbors.indices.shape[1])
+        return neighbors.distances[:, -1]
+
+    found = [Geometry(X, memory).of_neighbors(farthest, k) for k in (3, 5, 3)]
+    assert widths == [3, 5]
+    assert_array_equal(found[2], np.sort(twins.distances(X))[:, 3])
+
+
+def test_writing_to_a_fitted_attribute_spoils_no_other_fit():
+    X, y, _ = partly_labeled()
+    model = STDTDT(memory=GeometryCache())
+    clone(model).fit(X, y).outlier_factor_[:] = 0
+    assert_array_equal(clone(model).fit(X, y).outlier_factor_, STDTDT().fit(X, y).outlier_factor_)
 
 
 def test_a_folder_serves_as_memory(tmp_path):

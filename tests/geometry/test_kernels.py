@@ -397,3 +397,15 @@ def test_squares_may_overflow_or_vanish():
         X = np.arange(6.0)[:, None] * unit
         assert nearest_rows(X, 2).indices.tolist() == [[1, 2], [0, 2]] + [[0, 1]] * 4
         assert cutoff.cutoff_and_counts(X, 50)[0] == (np.inf if unit > 1 else 1)
+
+
+@pytest.mark.parametrize("n_panels", [1, 4])  # whichever this processor would not choose, too
+def test_a_tile_is_measured_alike_however_many_panels_go_at_once(monkeypatch, n_panels):
+    monkeypatch.setattr(_native, "_panels_at_once", lambda _: n_panels)
+    measure = numba.njit(lambda X, rows, tile, n, out: _native.measure_tile(X, rows, tile, n, out))
+    X = np.random.default_rng(0).normal(size=(64, 5))
+    tile = np.ascontiguousarray(X.reshape(8, 8, 5).transpose(0, 2, 1))
+    for n_rows, width in (1, 1), (4, 32), (7, 41), (64, 64):
+        found = np.zeros((64, 64))
+        measure(X, np.arange(n_rows), tile, width, found)
+        assert_array_equal(found[:n_rows, :width], twins.squares(X)[:n_rows, :width])

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 
 from srclib import RSC, RSCNR
-from srclib.methods.rscnr.set_correlation import net_correlation, set_correlation
+from srclib.methods.rscnr.set_correlation import best_set_sizes, net_correlation, set_correlation
 from tests import twins
 from tests.samples import KINDS, partly_labeled, points
 
@@ -27,11 +27,14 @@ def test_set_correlation_is_pearsons_of_the_indicators(seed):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_net_correlation_equals_the_definition(kind):
-    Q, expected = rankings(points(kind, 25))[:, :6], []
-    for A in Q:
-        R = np.array([pearson(A, other, 25) for other in Q])
-        expected.append(R[A].mean() - np.delete(R, A).mean())
-    assert_allclose(net_correlation(np.ascontiguousarray(Q), 6), expected, atol=1e-12)
+    ranked = np.ascontiguousarray(rankings(points(kind, 25))[:, :9])
+    expected = np.empty((10, 25))
+    for k in range(3, 10):
+        for row, A in enumerate(ranked[:, :k]):
+            R = np.array([pearson(A, other, 25) for other in ranked[:, :k]])
+            expected[k, row] = R[A].mean() - np.delete(R, A).mean()
+        assert_allclose(net_correlation(ranked, k), expected[k], atol=1e-12)
+    assert_array_equal(best_set_sizes(ranked, 3), 3 + expected[3:].round(9).argmax(axis=0))
 
 
 @pytest.mark.parametrize("overlap", ["influence", "self_correlation"])
