@@ -10,7 +10,7 @@
 
 # %% tags=["parameters"]
 recompute = False  # refit everything, which downloads the texts, the faces and a sentence encoder
-n_repeats = None  # with this or the next, the stored fits are kept
+n_repeats = None  # if this or `datasets` is set, the page's stored tables are not recomputed
 datasets = None
 
 # %% tags=["hide-input"]

@@ -218,7 +218,7 @@ def times() -> str:
         "Which rows to label": "suggest",
         "Selectors and editors": "combinations",
         "Stored rivals": "rivals",
-        "Drift, and its repair": "drift",
+        "Why self-labeling fails": "drift",
         "A placebo": "placebo",
         "The frozen test": "confirmation",
     }

@@ -283,7 +283,7 @@ class Leads(Rule):
     def comparison(self, position: int) -> str:
         names = [_name(self.subject), _name(self.rivals[position])]
         if isinstance(self.subject, list) and isinstance(self.rivals[position], list):
-            names = ["the named settings", "the other settings"]
+            names = ["the settings in the claim", "the other settings"]
         higher, lower = reversed(names) if self.lower else names
         return f"the lead of {higher} over {lower}"
 

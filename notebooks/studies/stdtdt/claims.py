@@ -91,9 +91,12 @@ def on_the_parts(study, readings):
     return {
         "outliers": on_outliers(rows),
         "threshold": beats(
-            "The dynamic threshold is better than a fixed one on every data set.", "STDTDT2"
+            "The dynamic threshold is better than a fixed one (STDTDT2) on every data set.",
+            "STDTDT2",
         ),
-        "test": beats("The difference test improves accuracy on every data set.", "STDTDT3"),
+        "test": beats(
+            "The difference test is better than no test (STDTDT3) on every data set.", "STDTDT3"
+        ),
     }
 
 
