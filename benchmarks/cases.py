@@ -15,12 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from shapes import EMBEDDINGS, GRID, LARGE, UNSEEN, Shape
+from shapes import EMBEDDINGS, GRID, LARGE, TASKS, UNSEEN, Shape
 from sklearn.ensemble import BaggingClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 import srclib
+from srclib import command
 from srclib.experiments import Experiment, Holdout, Runner, means
 from srclib.tables import read_table
 
@@ -156,6 +157,38 @@ def embeddings(rows: str) -> Rows:
     return race(names, PEER, problem, n_turns=3)
 
 
+def tasks(task: str) -> Rows:
+    """A whole call of the labeller, against one fit of the peer on the same table."""
+    name, shape = TASKS[task]
+    call = {"safe": fit_and_predict, "compare": partial(srclib.compare, n_jobs=1), "label": label}
+    X, y, _ = Shape(600, shape.features, shape.classes).problem()
+    call[name](X, y)  # compile
+    X, y, _ = shape.problem()
+    steps = {"seconds": partial(call[name], X, y), "peer_seconds": partial(fit, PEER, X, y)}
+    return [{"labels": np.count_nonzero(y >= 0)} | least_seconds(steps, n_turns=2)]
+
+
+def fit_and_predict(X: np.ndarray, y: np.ndarray) -> None:
+    fit("SafeSelfLabeler", X, y).predict(X)
+
+
+def label(X: np.ndarray, y: np.ndarray) -> None:
+    """Save the table, and do one round of ``srclib label`` on it."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = saved(X, y, folder)
+        if command.main(["label", str(path), "--target", "class"]):
+            raise RuntimeError("srclib label failed.")
+
+
+def saved(X: np.ndarray, y: np.ndarray, folder: str) -> Path:
+    """A CSV file of numbers with four decimals, and up to three classes."""
+    frame = pd.DataFrame(X).add_prefix("x")
+    frame["class"] = np.array(["a", "b", "c", ""])[y]
+    path = Path(folder, "table.csv")
+    frame.to_csv(path, index=False, float_format="%.4f")
+    return path
+
+
 def prediction(rows: str) -> Rows:
     """The fit, and the first and second prediction, of a 3-NN vote among many labelled rows."""
     X, y, new = Shape(int(rows), 2, 3, labeled=1.0, kind="blobs").problem()
@@ -193,14 +226,11 @@ def ensembles(name: str) -> Rows:
 
 
 def reading(shape: str) -> Rows:
-    """A CSV file of numbers with four decimals, against ``pandas.read_csv``."""
+    """``read_table`` against ``pandas.read_csv``."""
     n_rows, n_features = (int(size.replace(",", "")) for size in shape.split("×"))
     X, y, _ = Shape(n_rows, n_features).problem()
-    frame = pd.DataFrame(X).add_prefix("x")
-    frame["class"] = np.array(["a", "b", ""])[y]
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.csv")
-        frame.to_csv(path, index=False, float_format="%.4f")
+        path = saved(X, y, folder)
         steps = {"seconds": partial(read_table, path), "peer_seconds": partial(pd.read_csv, path)}
         return [least_seconds(steps, n_turns=5)]
 

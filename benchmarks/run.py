@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import pandas as pd
-from shapes import EMBEDDINGS, GRID, LARGE, UNSEEN
+from shapes import EMBEDDINGS, GRID, LARGE, TASKS, UNSEEN
 
 RESULTS = Path(__file__).parents[1] / "data" / "results"
 
@@ -34,6 +34,7 @@ PARTS = {
     "grid": Part("shape", [*GRID, *UNSEEN]),
     "large": Part("shape", list(LARGE)),
     "embeddings": Part("rows", list(EMBEDDINGS)),
+    "tasks": Part("task", list(TASKS)),
     "prediction": Part("rows", ["1000000"]),
     "peers": Part("peer", ["pydpc"]),
     "ensembles": Part("method", ["CoBagging", "Rasco", "DemocraticCo"]),

@@ -101,6 +101,14 @@ LARGE = {
     "2,000 × 20, 50 classes": (Shape(2_000, 20, 50), ["SafeSelfLabeler"]),
 }
 
+# What a user of the labeller waits for: the call, and its table.
+TASKS = {
+    "fit and predict, 100,000 × 20": ("safe", Shape(100_000, 20, labeled=0.01)),
+    "compare, 20,000 × 20": ("compare", Shape(20_000, 20, labeled=0.01)),
+    "srclib label, 300 × 12": ("label", Shape(300, 12, 3)),
+    "srclib label, 50,000 × 12": ("label", Shape(50_000, 12, 3, labeled=0.01)),
+}
+
 # 384 features and 77 classes. Only the first is short enough for a table of all distances.
 EMBEDDINGS = {
     "5,000": (Shape(5_000, 384, 77, kind="embeddings"), _WIDE),
