@@ -8,7 +8,16 @@ from srclib._types import Floats, Ints
 from srclib.geometry._native import TILE
 from srclib.geometry.batch import source_for
 from srclib.geometry.leaves import NO_BOXES, Leaves, boxes_pay, kd_leaves
-from srclib.geometry.search import NOBODY, UNRANKED, Candidates, Queries, merge_block
+from srclib.geometry.search import (
+    EQUAL,
+    HIGHER,
+    NOBODY,
+    UNEQUAL,
+    UNRANKED,
+    Candidates,
+    Queries,
+    merge_block,
+)
 from srclib.geometry.threads import over_blocks
 from srclib.geometry.tiles import NO_TABLE
 
@@ -54,11 +63,12 @@ def merge(
     if start is not None:
         starts[:] = start
     positions = np.arange(len(references))
-    ranks = limits = UNRANKED
+    ranks = own_ranks = UNRANKED
     if stop is not None:  # an earlier position has a higher rank
         ranks = -positions.astype(np.float64)
-        limits = -stop.astype(np.float64)
-    asking = Queries(np.array(queries, np.int64), np.arange(len(queries)), starts, limits, NO_BOXES)
+        own_ranks = -stop.astype(np.float64)
+    rows = np.array(queries, np.int64)
+    asking = Queries(rows, np.arange(len(rows)), starts, own_ranks, NO_BOXES)
     candidates = Candidates(references[positions], positions, ranks, NO_BOXES)
     _search(lists, X, asking, candidates, table, verbose)
     return lists
@@ -138,10 +148,13 @@ class GrowingNeighbors:
         self.lists = Neighbors.empty(len(X), k)
         self.seen = np.zeros(len(X), np.int64)
 
-    def update(self, rows: Ints, members: Ints, groups: Ints | None = None) -> None:
+    def update(
+        self, rows: Ints, members: Ints, groups: Ints | None = None, own_group: bool = False
+    ) -> None:
         """Refresh the lists of ``rows``. ``members`` must extend what each saw last, in order.
 
-        ``groups`` gives each row of X a number. A row then sees only the members of other groups.
+        ``groups`` gives each row of X a whole number. A row then sees only the members of other
+        groups or, with ``own_group``, only those of its own.
         """
         stale = np.zeros(len(self.seen), bool)  # a mask, since a row may be named twice
         stale[rows] = self.seen[rows] < len(members)
@@ -150,28 +163,26 @@ class GrowingNeighbors:
             return
         starts = self.seen[rows]
         self.seen[rows] = len(members)
-        positions = np.arange(starts.min(), len(members))
-        for ranking in self._rankings(groups):
-            ranks = limits = UNRANKED
-            if ranking is not None:
-                ranks = ranking[members]
-                limits = ranking[rows]
-            asking = Queries(rows, rows, starts, limits, NO_BOXES)
-            candidates = Candidates(members[positions], positions, ranks, NO_BOXES)
-            _search(self.lists, self.X, asking, candidates, self.table)
+        positions = np.arange(starts[starts.argmin()], len(members))  # quicker than `min`
+
+        ranking = self.density
+        takes = HIGHER
+        if groups is not None:
+            ranking = groups.astype(np.float64)
+            takes = EQUAL if own_group else UNEQUAL
+        ranks = own_ranks = UNRANKED
+        if ranking is not None:
+            ranks = ranking[members]
+            own_ranks = ranking[rows]
+        asking = Queries(rows, rows, starts, own_ranks, NO_BOXES, takes)
+        candidates = Candidates(members[positions], positions, ranks, NO_BOXES)
+        _search(self.lists, self.X, asking, candidates, self.table)
 
     def forget(self, rows: Ints) -> None:
         """Empty the lists of ``rows``, so that they can follow another set."""
         self.lists.distances[rows] = np.inf
         self.lists.indices[rows] = NOBODY
         self.seen[rows] = 0
-
-    def _rankings(self, groups: Ints | None) -> list[Floats | None]:
-        """One for each search, which takes only the members that rank above the row."""
-        if groups is None:
-            return [self.density]
-        ranking = groups.astype(np.float64)
-        return [ranking, -ranking]  # first the higher groups, and then the lower ones
 
 
 def _search(
@@ -191,8 +202,9 @@ def _search(
             queries.rows[own.order],
             queries.lists[own.order],
             queries.starts[own.order],
-            queries.limits[own.order] if len(queries.limits) else UNRANKED,
+            queries.ranks[own.order] if len(queries.ranks) else UNRANKED,
             own.boxes,
+            queries.takes,
         )
         candidates = Candidates(
             candidates.rows[theirs.order],

@@ -13,6 +13,10 @@ from srclib.geometry.tiles import SLACK, first_bits
 
 NOBODY = np.iinfo(np.int64).max
 UNRANKED = np.empty(0)
+# Which candidates a query takes, by how their ranks compare with its own.
+HIGHER = 0
+EQUAL = 1
+UNEQUAL = 2
 
 
 class Queries(NamedTuple):
@@ -21,8 +25,9 @@ class Queries(NamedTuple):
     rows: Ints
     lists: Ints  # the index of each one's list
     starts: Ints  # it takes only the candidates from this position on,
-    limits: Floats  # and, unless these are UNRANKED, only those of a rank above this
+    ranks: Floats  # and, unless these are UNRANKED, only those whose rank is as `takes` says
     boxes: Boxes
+    takes: int = HIGHER
 
 
 class Candidates(NamedTuple):
@@ -155,9 +160,14 @@ def _allowed(queries: Queries, q: int, notes: _LeafNotes, leaf: int, width: int)
     mask = first_bits(width)
     if queries.starts[q] > notes.least_position[leaf]:
         mask &= ~at_most(notes.positions, leaf, width, queries.starts[q] - 1)
-    if len(queries.limits):
-        mask &= ~at_most(notes.ranks, leaf, width, queries.limits[q])
-    return mask
+    if not len(queries.ranks):
+        return mask
+    not_higher = at_most(notes.ranks, leaf, width, queries.ranks[q])
+    if queries.takes == HIGHER:
+        return mask & ~not_higher
+    lower = at_most(notes.ranks, leaf, width, queries.ranks[q] - 1)  # these ranks are whole numbers
+    equal = not_higher & ~lower
+    return mask & (equal if queries.takes == EQUAL else ~equal)
 
 
 @inlined

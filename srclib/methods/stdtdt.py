@@ -8,7 +8,6 @@ import numpy as np
 from srclib._parameters import choice, count, number, with_parameters
 from srclib._types import Floats, Ints
 from srclib._validation import checked_result
-from srclib.geometry.leaves import MOST_BOX_FEATURES
 from srclib.geometry.local import outlier_factor
 from srclib.geometry.neighbors import GrowingNeighbors, Neighbors
 from srclib.loop import RETRY, Loop, Proposal, State
@@ -20,6 +19,7 @@ OUTLIER_MARGIN = 3  # an outlier's factor exceeds the mean by more than this
 N_WINDOWS = 10  # a round offers a tenth of the unlabelled rows
 PATIENCE = 3  # rounds that add nothing, after which the method stops
 N_VOTERS = 3  # the paper's k, for fuzzy memberships where the base has no k of its own
+SMALL_CLASS = 500  # rows, up to which one search for all classes is quicker than one for each
 
 
 @with_parameters
@@ -257,8 +257,8 @@ class Sides:
         self.same = GrowingNeighbors(X, k, None, state.geometry.table)
         self.other = GrowingNeighbors(X, k, None, state.geometry.table)
         self.proposed = np.full(len(X), -1)
-        # Many small searches, one for each class, would each read nearly all the labelled rows.
-        self.at_once = state.n_classes > 8 and X.shape[1] > MOST_BOX_FEATURES
+        # Searches class by class measure the fewest pairs, but each has a cost of its own.
+        self.at_once = len(X) <= SMALL_CLASS * state.n_classes
 
     def nearest(self, state: State, rows: Ints, labels: Ints) -> tuple[Neighbors, Neighbors]:
         """Both lists of ``rows``. A side with too few members is padded with infinity."""
@@ -268,12 +268,15 @@ class Sides:
             self.same.forget(changed)
             self.other.forget(changed)
         self.proposed[rows] = labels
-        known = state.labels[state.labeled]
-        for label in np.flatnonzero(np.bincount(labels)):
-            group = rows[labels == label]
-            self.same.update(group, state.labeled[known == label])
-            if not self.at_once:
-                self.other.update(group, state.labeled[known != label])
         if self.at_once:
-            self.other.update(rows, state.labeled, state.labels_with(rows, labels))
+            classes = state.labels.copy()
+            classes[rows] = labels
+            self.same.update(rows, state.labeled, classes, own_group=True)
+            self.other.update(rows, state.labeled, classes)
+        else:
+            known = state.labels[state.labeled]
+            for label in np.flatnonzero(np.bincount(labels)):
+                group = rows[labels == label]
+                self.same.update(group, state.labeled[known == label])
+                self.other.update(group, state.labeled[known != label])
         return self.same.lists.of(rows), self.other.lists.of(rows)

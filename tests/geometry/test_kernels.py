@@ -146,16 +146,15 @@ def test_growing_lists_equal_a_fresh_search_whenever_they_are_asked_for(X, dense
         assert_same(tracker.lists.of(rows), sorted_lists(D, allowed, 5).of(rows))
 
 
-def test_growing_lists_can_leave_out_the_own_group(X):
+@pytest.mark.parametrize("own_group", [False, True])
+def test_growing_lists_can_keep_to_the_own_group_or_to_the_others(X, own_group):
     rng = np.random.default_rng(0)
-    groups, members, tracker = (
-        rng.integers(5, size=300),
-        rng.permutation(300),
-        GrowingNeighbors(X, 4),
-    )
+    groups = rng.integers(5, size=300)
+    members = rng.permutation(300)
+    tracker = GrowingNeighbors(X, 4)
     for size in (3, 120, 300):
-        tracker.update(rows := rng.choice(300, 200), members[:size], groups)
-        allowed = (members.argsort() < size) & (groups != groups[:, None])
+        tracker.update(rows := rng.choice(300, 200), members[:size], groups, own_group)
+        allowed = (members.argsort() < size) & ((groups == groups[:, None]) == own_group)
         assert_same(tracker.lists.of(rows), sorted_lists(twins.distances(X), allowed, 4).of(rows))
 
 

@@ -140,11 +140,11 @@ def test_another_base_gives_its_own_probabilities():
     assert not auto.equals(fuzzy)
 
 
-def test_with_many_classes_one_search_serves_them_all(monkeypatch):
+def test_one_search_for_all_classes_equals_one_for_each(monkeypatch):
     X, truth = make_blobs(600, 20, centers=12, cluster_std=6, random_state=0)
     y = np.where(np.arange(600) < 120, truth, -1)
     at_once = STDTDT(threshold=1).fit(X, y)
-    monkeypatch.setattr("srclib.methods.stdtdt.MOST_BOX_FEATURES", 20)
+    monkeypatch.setattr("srclib.methods.stdtdt.SMALL_CLASS", 0)
     assert_array_equal(at_once.labeled_iter_, STDTDT(threshold=1).fit(X, y).labeled_iter_)
     assert at_once.history_["rejected"].any()
 
