@@ -158,13 +158,14 @@ def embeddings(rows: str) -> Rows:
 
 
 def tasks(task: str) -> Rows:
-    """A whole call of the labeller, against one fit of the peer on the same table."""
+    """A whole call of the labeller in one process, against one fit of the peer on that table."""
     name, shape = TASKS[task]
-    call = {"safe": fit_and_predict, "compare": partial(srclib.compare, n_jobs=1), "label": label}
+    calls = {"safe": fit_and_predict, "compare": partial(srclib.compare, n_jobs=1), "label": label}
+    call = calls[name]
     X, y, _ = Shape(600, shape.features, shape.classes).problem()
-    call[name](X, y)  # compile
+    call(X, y)  # compile
     X, y, _ = shape.problem()
-    steps = {"seconds": partial(call[name], X, y), "peer_seconds": partial(fit, PEER, X, y)}
+    steps = {"seconds": partial(call, X, y), "peer_seconds": partial(fit, PEER, X, y)}
     return [{"labels": np.count_nonzero(y >= 0)} | least_seconds(steps, n_turns=2)]
 
 

@@ -101,8 +101,8 @@ class Vectors:
         start = stop.type(0) if start is None else start
         return cgutils.for_range_slice(self.code, start, stop, stop.type(step))
 
-    def groups(self, stop: Any, size: int) -> Iterator[list[Any]]:
-        """Loops over the indices under ``stop``: ``size`` at a time, and then the rest singly."""
+    def unrolled(self, stop: Any, size: int) -> Iterator[list[Any]]:
+        """Write the caller's body twice: for ``size`` indices at a time, then the rest singly."""
         whole = self.code.sub(stop, self.code.urem(stop, stop.type(size)))
         with self.steps(None, whole, size) as (first, _):
             yield [self.code.add(first, first.type(step)) for step in range(size)]
@@ -151,8 +151,8 @@ def measure_tile(_: Any, X: Any, rows: Any, tile: Any, width: Any, out: Any) -> 
 
         lanes = cgutils.intp_t(v.lanes)
         n_panels = code.udiv(code.add(width.value, cgutils.intp_t(v.lanes - 1)), lanes)
-        for slots in v.groups(v.length(rows), 4):
-            for panels in v.groups(n_panels, _panels_at_once(context)):
+        for slots in v.unrolled(v.length(rows), 4):
+            for panels in v.unrolled(n_panels, _panels_at_once(context)):
                 measure_patch(slots, panels)
 
     return numba.void(X, rows, tile, numba.intp, out), generate

@@ -8,7 +8,7 @@ from srclib._types import Floats, Ints
 from srclib.geometry._native import LANES
 from srclib.geometry.compiling import compiled, helper
 
-LEAST_SCREENED = 32  # queries, under which the screen costs more than it saves
+LEAST_SCREENED = 32  # queries, or eight times as many references, under which it does not pay
 SCREEN_LANES = 2 * LANES
 
 

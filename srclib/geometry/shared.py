@@ -1,6 +1,7 @@
 """The geometry of one training set, computed on demand and shared between fits."""
 
 import hashlib
+import math
 from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any, Self, TypeAlias, TypeVar
@@ -57,11 +58,11 @@ class Geometry:
 
     def neighbors(self, k: int) -> Neighbors:
         """The ``k`` nearest other rows of each row."""
-        size = k if self._shared is None else -(-k // 24) * 24  # one list serves most methods
+        size = k if self._shared is None else math.ceil(k / 24) * 24  # one list serves most methods
         return self.once(nearest_rows, size, measures=True).first(k)
 
     def of_neighbors(self, function: Callable[[Neighbors], T], k: int) -> T:
-        """``function(self.neighbors(k))``, computed once for all that share this geometry."""
+        """``function(self.neighbors(k))``. A ``GeometryCache`` shares it, so do not change it."""
         if (function, k) not in self._known:
             self._known[function, k] = function(self.neighbors(k))
         return self._known[function, k]

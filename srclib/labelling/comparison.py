@@ -134,7 +134,7 @@ def compare(
     Unlabelled rows always train and never test. Gaps are filled, text is one-hot coded and features
     are standardised, on each training part. Three supervised rows are always there: "Majority
     class", which always gives the commonest label; 3-NN, as "Labelled only"; and "Extra trees". A
-    method that fails is left out, with a warning. A run of over two seconds shows its progress.
+    method that fails is left out, with a warning. All but a short run shows its progress.
 
     Parameters
     ----------
@@ -277,7 +277,8 @@ def _cross_validated(
     """The scores on each fold of the methods that never failed, and which are supervised."""
     calls = [delayed(_try_fold)(task, methods, fold, rng.randint(2**31 - 1)) for fold in folds]
     running = Parallel(n_jobs, return_as="generator")(calls)
-    by_fold = list(tqdm(running, "Comparing", len(folds), leave=False, unit="fold", delay=2))
+    delay = 0 if len(task.codes) >= LARGE else 2  # a delayed bar waits for the end of a fold
+    by_fold = list(tqdm(running, "Comparing", len(folds), leave=False, unit="fold", delay=delay))
     scores = {}
     is_supervised = {}
     for name in methods:
@@ -381,8 +382,7 @@ def _weighted_by_code(model: BaseEstimator, classes: np.ndarray) -> BaseEstimato
 
 def _fitted(model: BaseEstimator, X: Data, codes: Ints, groups: Ints) -> BaseEstimator:
     if isinstance(model, SafeSelfLabeler):
-        model._labels_the_rest = False
-        return model.fit(X, codes, groups=groups)
+        return model._will_only_predict().fit(X, codes, groups=groups)
     if took_unlabeled_for_a_class(model.fit(X, codes), X):
         return LabeledOnly(clone(model)).fit(X, codes)
     return model

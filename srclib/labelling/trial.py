@@ -97,8 +97,7 @@ class Trial:
     def fitted(self, codes: Ints, class_weight: object) -> SafeSelfLabeler:
         if len(np.unique(codes[codes >= 0])) < 2:
             return DummyClassifier().fit([[0]], self.classes[[codes.max()]])
-        model = clone(self.model).set_params(class_weight=class_weight)
-        model._labels_the_rest = False
+        model = clone(self.model).set_params(class_weight=class_weight)._will_only_predict()
         y = decode_labels(self.classes, codes, None)
         return model.fit(self.table, y, groups=self.groups, suggested=self.suggested)
 

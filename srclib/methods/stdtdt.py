@@ -178,7 +178,7 @@ def _memberships(state: State, rows: Ints, membership: str | Membership) -> Floa
 
 
 def outlier_factors(state: State, n_neighbors: int) -> Floats:
-    """τ of every row."""
+    """τ of every row. It is a copy, since the user gets it and other fits share the original."""
     return state.geometry.of_neighbors(outlier_factor, n_neighbors).copy()
 
 

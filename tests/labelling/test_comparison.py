@@ -7,10 +7,11 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import make_scorer, recall_score
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.semi_supervised import LabelSpreading
 
-from srclib import CTIDPCSS, STDP, LabeledOnly, compare
+from srclib import CTIDPCSS, STDP, LabeledOnly, SafeSelfLabeler, assess, compare
 from srclib.model_selection import hide_labels
 
 QUICK = {"n_splits": 3, "n_repeats": 1}
@@ -124,3 +125,23 @@ def test_near_copies_within_groups_earn_nothing():
     X, y = rng.normal(size=(200, 3))[patients], rng.integers(2, size=200)[patients]
     assert compare(X, y, {}, **QUICK).table["accuracy"]["Extra trees"] > 90
     assert compare(X, y, {}, groups=patients, **QUICK).table["accuracy"]["Extra trees"] < 60
+
+
+def test_a_subclass_may_read_its_labels_in_a_comparison_and_in_a_report():
+    class Counting(SafeSelfLabeler):
+        def fit(self, X, y, groups=None, suggested=None):
+            super().fit(X, y, groups, suggested)
+            self.n_rows_ = len(self.transduction_)
+            return self
+
+    X = np.arange(40.0)[:, None]
+    y = np.where(np.arange(40) % 2, -1, np.arange(40) // 20)
+    model = Counting(GaussianNB())
+    assert "own" in compare(X, y, {"own": model}, n_splits=2, n_repeats=1).table.index
+    assert assess(X, y, model).accuracy["accuracy"] > 0.8
+
+
+def test_a_large_table_shows_progress_before_the_first_fold_ends(monkeypatch, capsys):
+    monkeypatch.setattr("srclib.labelling.comparison.LARGE", 10)
+    compare(np.arange(10.0)[:, None], [0, 1] * 5, {}, n_splits=2, n_repeats=1, n_jobs=1)
+    assert "0/2" in capsys.readouterr().err

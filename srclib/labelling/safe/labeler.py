@@ -164,7 +164,7 @@ class SafeSelfLabeler(ClassifierMixin, Estimator):
     max_rows: int | None = count(MAX_ROWS, optional=True)
     random_state: Seed = None
 
-    _labels_the_rest = True  # a trial that only predicts has no use for `transduction_`
+    _labels_the_rest = True
 
     def fit(
         self,
@@ -238,6 +238,11 @@ class SafeSelfLabeler(ClassifierMixin, Estimator):
         n_labeled = np.count_nonzero(self.labeled_iter_ > 0)
         rounds = pd.RangeIndex(1, self.n_iter_ + 1, name="round")
         return pd.DataFrame({"proposed": n_labeled, "accepted": n_labeled, "rejected": 0}, rounds)
+
+    def _will_only_predict(self) -> Self:
+        """Let the fits of a trial skip ``transduction_``. A user's subclass may still read it."""
+        self._labels_the_rest = type(self) is not SafeSelfLabeler
+        return self
 
     # The steps of a fit, in their order.
 
@@ -377,7 +382,7 @@ class SafeSelfLabeler(ClassifierMixin, Estimator):
     # From rows to votes, and from votes to answers.
 
     def _inputs(self, X: Table) -> tuple[Data, Floats]:
-        check_is_fitted(self, "_advisers")
+        check_is_fitted(self, "_advisers")  # the last that every fit sets
         return self._encoded(self._checked(X, reset=False))
 
     def _encoded(self, X: Data) -> tuple[Data, Floats]:

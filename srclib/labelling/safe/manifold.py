@@ -37,7 +37,8 @@ class Manifold:
         step = ceil(len(points) / N_QUANTILES)
         self._ranked = np.flatnonzero(ranked)
         quantiles = np.sort(points.T[ranked])[:, step // 2 :: step]
-        # A value passes both edges of a lower quantile and one of an equal one, as in a mid-rank.
+        # Each quantile is listed as itself and as the next float. So one search counts the lower
+        # ones twice and the equal ones once, which gives a value's mid-rank.
         self._edges = np.sort(np.hstack([quantiles, np.nextafter(quantiles, np.inf)]))
         features = self._with_ranks(points)
         self._center = features.mean(axis=0)

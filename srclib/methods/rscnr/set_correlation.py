@@ -20,9 +20,6 @@ def net_correlation(relevant: Ints, k: int) -> Floats:
     """Self-correlation minus external correlation of each row's set ``relevant[row, :k]``.
 
     ``relevant`` lists for each row the row itself, and then its nearest rows in order.
-
-    Summed over all rows v, the overlap of a set with v's set is the number of times that its
-    members are listed. So the outsiders' share comes by subtraction, without visiting them.
     """
     return _net_correlations(relevant, k)[-1]
 
@@ -36,7 +33,11 @@ def best_set_sizes(relevant: Ints, smallest: int) -> Ints:
 
 @compiled
 def _net_correlations(relevant: Ints, largest: int) -> Floats:
-    """``net_correlation`` for each size from 1 to ``largest``, in a row each."""
+    """``net_correlation`` for each size from 1 to ``largest``, in a row each.
+
+    Summed over all rows v, the overlap of a set with v's set is the number of times that its
+    members are listed. So the outsiders' share comes by subtraction, without visiting them.
+    """
     n = len(relevant)
     inside = _overlaps_inside(relevant, largest)
     listed = np.zeros(n, np.int64)
@@ -57,7 +58,8 @@ def _net_correlations(relevant: Ints, largest: int) -> Floats:
 def _overlaps_inside(relevant: Ints, largest: int) -> Ints:
     """For each row and each size from 1 up, the summed overlap of its set with its members' sets.
 
-    A shared row counts from the first size at which the set holds the member, and both hold it.
+    Take the row's member j, and that member's member m. If the row lists the latter too, it is
+    shared at every size that includes all three places. So it is counted once, at the largest.
     """
     place_of = np.full(len(relevant), largest)  # in the list of the row at hand
     overlaps = np.zeros((len(relevant), largest + 1), np.int64)  # the last column is for "never"
@@ -70,5 +72,6 @@ def _overlaps_inside(relevant: Ints, largest: int) -> Ints:
                 overlaps[row, max(j, m, place_of[shared])] += 1
         for j in range(largest):
             place_of[relevant[row, j]] = largest
+        for j in range(largest):  # a size has all that the smaller ones have
             overlaps[row, j + 1] += overlaps[row, j]
     return overlaps
