@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "srclib"
-SHARED = {"_types", "_files", "_parameters", "_validation", "_labels", "_statistics"}
+SHARED = {"_types", "_files", "_parameters", "_validation", "_labels", "_statistics", "_workers"}
 # Each part may import itself, the shared modules, and the parts that it names.
 MAY_IMPORT = {name: set() for name in SHARED} | {
     "geometry": set(),

@@ -2,7 +2,6 @@
 
 import time
 import traceback
-import warnings
 from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import islice
@@ -21,6 +20,7 @@ from tqdm import tqdm
 
 from srclib._parameters import Estimator
 from srclib._types import Data, Ints
+from srclib._workers import replacing_workers_quietly
 from srclib.experiments.experiment import KEY, AllLabels, Experiment, Fold
 from srclib.experiments.folds import make_folds, with_noise
 from srclib.experiments.splits import SeedUse, Split, seed_of
@@ -55,9 +55,7 @@ def fit_all(
     next_save = 0.0
     bar = tqdm(desc=experiment.name, total=len(keys), unit="fit", disable=not progress)
     try:
-        with bar, warnings.catch_warnings():
-            # joblib replaces a worker whose memory has grown. No fit is lost.
-            warnings.filterwarnings("ignore", "A worker stopped while some", module="joblib")
+        with bar, replacing_workers_quietly():
             for rows in _in_parallel(iter(tasks), n_jobs):
                 done += [row for row in rows if "n_test" in row]
                 failed += [row for row in rows if "n_test" not in row]

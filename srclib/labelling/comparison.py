@@ -23,6 +23,7 @@ from tqdm import tqdm
 from srclib._labels import encode_labels
 from srclib._statistics import corrected_error
 from srclib._types import Data, Floats, Ints, Label, Labels, Seed, Table
+from srclib._workers import replacing_workers_quietly
 from srclib.geometry import GeometryCache
 from srclib.labelling.encoding import TableEncoder, as_frame
 from srclib.labelling.estimates import effective_share
@@ -276,9 +277,11 @@ def _cross_validated(
 ) -> tuple[pd.DataFrame, pd.Series]:
     """The scores on each fold of the methods that never failed, and which are supervised."""
     calls = [delayed(_try_fold)(task, methods, fold, rng.randint(2**31 - 1)) for fold in folds]
-    running = Parallel(n_jobs, return_as="generator")(calls)
     delay = 0 if len(task.codes) >= LARGE else 2  # a delayed bar waits for the end of a fold
-    by_fold = list(tqdm(running, "Comparing", len(folds), leave=False, unit="fold", delay=delay))
+    with replacing_workers_quietly():
+        running = Parallel(n_jobs, return_as="generator")(calls)
+        bar = tqdm(running, "Comparing", len(folds), leave=False, unit="fold", delay=delay)
+        by_fold = list(bar)
     scores = {}
     is_supervised = {}
     for name in methods:
