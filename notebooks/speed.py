@@ -178,6 +178,28 @@ table(
 )
 
 # %% [markdown]
+# ## Labelling a table
+#
+# These calls do much more than one fit, because they cross-validate. On the largest table, most of the time
+# goes to finding each row's exact neighbours. `compare` fits twelve methods 15 times, and divides those
+# fits among the cores.
+
+# %% tags=["hide-input"]
+tasks = with_ratios(measured("tasks")).set_index("task")
+table(
+    pd.DataFrame(
+        {
+            "labels": tasks["labels"].map("{:,}".format),
+            "ours (s)": tasks["seconds"].map(short),
+            "ratio": tasks["fit"].map(short),
+        }
+    ),
+    "call, rows × features",
+    """The time of a whole call on one thread, and its ratio to one fit of scikit-learn's. The first row is
+    `SafeSelfLabeler`, which predicts its own training rows. Starting Python is not counted.""",
+)
+
+# %% [markdown]
 # ## Other libraries
 
 # %% tags=["hide-input"]
