@@ -8,7 +8,7 @@
 # estimates by hand, and checks them against the truth.
 
 # %% tags=["parameters"]
-recompute = False  # run every loop again, which takes about six minutes
+recompute = False  # run every loop again, which takes about five minutes
 
 # %% tags=["hide-input"]
 import numpy as np
