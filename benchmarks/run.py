@@ -2,7 +2,7 @@
 
 uv run --with-requirements benchmarks/requirements.txt python benchmarks/run.py [part ...]
 
-It takes about 15 minutes and 5 GB (pydpc's), on Linux or macOS. Rows are saved after each case.
+It takes about 20 minutes and 5 GB (pydpc's), on Linux or macOS. Rows are saved after each case.
 To measure some cases again and keep the others: benchmarks/run.py large --only "40,000 × 3"
 """
 

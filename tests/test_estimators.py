@@ -1,11 +1,13 @@
 """Awkward input, and scikit-learn's conventions, over every classifier that srclib exports."""
 
+import gc
 import os
 import pickle
 import re
 import subprocess
 import sys
 import tracemalloc
+import weakref
 from functools import partial
 
 import numpy as np
@@ -33,7 +35,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import srclib
 from srclib.geometry.local import MOST_NATURAL_NEIGHBORS
-from srclib.loop import SemiSupervisedClassifier
+from srclib.loop import SemiSupervisedClassifier, State
 from srclib.methods.ensembles import Ensemble
 from srclib.model_selection import SemiSupervisedKFold
 from tests.samples import partly_labeled
@@ -387,6 +389,25 @@ def test_verbose_shows_progress_and_quiet_shows_nothing(model, capsys):
     if isinstance(model, SemiSupervisedClassifier):
         model.set_params(verbose=True).fit(X, Y)
         assert type(model).__name__ in capsys.readouterr().err
+
+
+def test_a_fit_frees_its_state_without_the_garbage_collector(model, monkeypatch):
+    states = []
+    start = State.__init__
+
+    def watched(state, *args):
+        states.append(weakref.ref(state))
+        start(state, *args)
+
+    if not isinstance(model, SemiSupervisedClassifier):
+        pytest.skip("It has no State.")
+    monkeypatch.setattr(State, "__init__", watched)
+    gc.disable()
+    try:
+        model.set_params(verbose=True).fit(X, Y)
+        assert {state() for state in states} == {None}
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -157,7 +157,7 @@ class SemiSupervisedClassifier(ClassifierMixin, Estimator):
         if self.verbose:
             waiting = len(state.unlabeled)
             with tqdm(desc=type(self).__name__, total=waiting, unit="row") as bar:
-                state.on_round = lambda: bar.update(waiting - len(state.unlabeled) - bar.n)
+                state.on_round = lambda now: bar.update(waiting - len(now.unlabeled) - bar.n)
                 self._learner = self._learn(state)
         else:
             self._learner = self._learn(state)

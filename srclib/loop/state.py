@@ -74,7 +74,8 @@ class State:
         self.history: list[dict[str, float]] = []
         self.notes: dict[str, float] = {}  # further columns for this round's history
         self.memo: dict[Hashable, Any] = {}
-        self.on_round: Callable[[], object] = lambda: None
+        # It is given the state, since a closure over it would keep a finished fit in memory.
+        self.on_round: Callable[[State], object] = lambda state: None
         self.stalled = False  # whether the loop gave up on a selector that made no progress
         self._geometry = geometry
         self._seed = seed
@@ -203,7 +204,7 @@ class State:
         }
         self.history.append(counts | self.notes)
         self.notes = {}
-        self.on_round()
+        self.on_round(self)
 
     def relabel(self, rows: Ints, labels: Ints) -> None:
         """Change the labels that earlier rounds gave to ``rows``."""
