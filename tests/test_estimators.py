@@ -454,4 +454,5 @@ os.wait()
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forking is safe only there")
 def test_threads_change_nothing_and_a_forked_child_can_start_its_own():
-    assert run(FIT_THEN_FORK, NUMBA_NUM_THREADS="2", OMP_NUM_THREADS="2") == "9.0"
+    two_each = {f"{library}_NUM_THREADS": "2" for library in ("NUMBA", "OMP", "OPENBLAS")}
+    assert run(FIT_THEN_FORK, **two_each) == "9.0"
