@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib.parallel import get_active_backend
 from numpy.typing import ArrayLike
 from scipy.stats import hmean
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
@@ -165,7 +166,9 @@ def compare(
     random_state : int, RandomState or None, default=0
         Seeds the folds, and each method that has no seed.
     n_jobs : int, optional
-        As in joblib. By default a table of 2,000 rows or more uses every core.
+        As in joblib. If neither it nor ``joblib.parallel_config`` is set, the default methods use
+        every core from 2,000 rows on. Your own ``methods`` or scorer run in this process: pass -1
+        if they can be pickled and share no global state, such as NumPy's seed.
 
     Examples
     --------
@@ -184,12 +187,15 @@ def compare(
     scoring = "accuracy" if scoring is None else scoring
     measure = _name_of(scoring)
     task = _Task(X, classes, codes, group_codes(groups, len(codes)), get_scorer(scoring))
+    runs_only_our_code = methods is None and isinstance(scoring, str)
     methods = _with_floors(methods, measure)
 
     rng = check_random_state(random_state)
     tested = _testable(codes, suggested)
     folds = _folds(tested, task.groups, measure, n_splits, n_repeats, rng)
-    if n_jobs is None and len(codes) >= LARGE:
+    if n_jobs is None:
+        _, n_jobs = get_active_backend()
+    if n_jobs is None and runs_only_our_code and len(codes) >= LARGE:
         n_jobs = -1
     scores, is_supervised = _cross_validated(task, methods, folds, rng, n_jobs)
 

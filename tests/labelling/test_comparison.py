@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_config
 from numpy.testing import assert_allclose
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import make_blobs, make_moons
@@ -10,6 +11,7 @@ from sklearn.metrics import make_scorer, recall_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.semi_supervised import LabelSpreading
+from sklearn.utils.parallel import Parallel
 
 from srclib import CTIDPCSS, STDP, LabeledOnly, SafeSelfLabeler, assess, compare
 from srclib.model_selection import hide_labels
@@ -145,3 +147,31 @@ def test_a_large_table_shows_progress_before_the_first_fold_ends(monkeypatch, ca
     monkeypatch.setattr("srclib.labelling.comparison.LARGE", 10)
     compare(np.arange(10.0)[:, None], [0, 1] * 5, {}, n_splits=2, n_repeats=1, n_jobs=1)
     assert "0/2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("large", "options", "configured", "expected"),
+    [
+        (90, {}, None, -1),
+        (91, {}, None, None),
+        (90, {}, 1, 1),
+        (90, {"n_jobs": 3}, 1, 3),
+        (90, {"methods": {"own": GaussianNB()}}, None, None),
+        (90, {"scoring": make_scorer(recall_score)}, None, None),
+    ],
+)
+def test_only_our_own_code_goes_to_workers_unasked(
+    blobs, monkeypatch, large, options, configured, expected
+):
+    asked = []
+
+    def in_this_process(n_jobs, **settings):
+        asked.append(n_jobs)
+        return Parallel(1, **settings)
+
+    monkeypatch.setattr("srclib.labelling.comparison.Parallel", in_this_process)
+    monkeypatch.setattr("srclib.labelling.comparison.LARGE", large)
+    monkeypatch.setattr("srclib.labelling.comparison.DEFAULT_METHODS", {})
+    with parallel_config(n_jobs=configured):
+        compare(*blobs, n_splits=2, n_repeats=1, **options)
+    assert asked == [expected]
