@@ -388,7 +388,9 @@ def test_verbose_shows_progress_and_quiet_shows_nothing(model, capsys):
     assert capsys.readouterr() == ("", "")
     if isinstance(model, SemiSupervisedClassifier):
         model.set_params(verbose=True).fit(X, Y)
-        assert type(model).__name__ in capsys.readouterr().err
+        last_bar = capsys.readouterr().err.splitlines()[-1]
+        assert type(model).__name__ in last_bar
+        assert "finished" in last_bar
 
 
 def test_a_fit_frees_its_state_without_the_garbage_collector(model, monkeypatch):

@@ -159,6 +159,7 @@ class SemiSupervisedClassifier(ClassifierMixin, Estimator):
             with tqdm(desc=type(self).__name__, total=waiting, unit="row") as bar:
                 state.on_round = lambda now: bar.update(waiting - len(now.unlabeled) - bar.n)
                 self._learner = self._learn(state)
+                bar.set_postfix_str("finished")  # most methods leave some rows unlabelled
         else:
             self._learner = self._learn(state)
         state.check_records()
