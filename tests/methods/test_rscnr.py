@@ -37,6 +37,13 @@ def test_net_correlation_equals_the_definition(kind):
     assert_array_equal(best_set_sizes(ranked, 3), 3 + expected[3:].round(9).argmax(axis=0))
 
 
+@pytest.mark.parametrize(("width", "k"), [(4, 0), (4, 5), (6, 6)])
+def test_net_correlation_refuses_a_size_that_the_lists_cannot_give(width, k):
+    ranked = rankings(np.arange(6.0)[:, None])[:, :width]
+    with pytest.raises(ValueError, match=f"from 1 to {min(width, 5)}, not {k}"):
+        net_correlation(ranked, k)
+
+
 @pytest.mark.parametrize("overlap", ["influence", "self_correlation"])
 @pytest.mark.parametrize(("method", "threshold"), [(RSC, 2), (RSCNR, 0.45)])
 def test_equals_the_literal_transcription(method, threshold, overlap, monkeypatch):

@@ -21,6 +21,9 @@ def net_correlation(relevant: Ints, k: int) -> Floats:
 
     ``relevant`` lists for each row the row itself, and then its nearest rows in order.
     """
+    largest = min(relevant.shape[1], len(relevant) - 1)
+    if not 1 <= k <= largest:
+        raise ValueError(f"These lists allow a set size k from 1 to {largest}, not {k}.")
     return _net_correlations(relevant, k)[-1]
 
 
