@@ -145,7 +145,7 @@ table(
         }
     ),
     "method",
-    "Shapes that are hard for one method.",
+    "Shapes that we chose to strain one method.",
     fold=True,
 )
 
@@ -153,8 +153,8 @@ table(
 gaussian = large.query("method == 'STDPM' and features > 3").nlargest(1, "n").iloc[0]
 say(f"""
     **With more than three features, time grows with the square of the rows.** So the estimators refuse
-    more than `max_rows`. The Gaussian density of STDPM and `DensityPeaks` costs most, because few pairs are
-    too far apart to count. STDPM takes {gaussian["seconds"]:.0f} s on {gaussian["n"]:,} rows, so we expect
+    more than a million (`max_rows`). The Gaussian density of STDPM and `DensityPeaks` costs most, because few
+    pairs are too far apart to count. STDPM takes {gaussian["seconds"]:.0f} s on {gaussian["n"]:,} rows, so we expect
     about {gaussian["seconds"] * (1e6 / gaussian["n"]) ** 2 / 60:.0f} minutes on a million.
     `kernel="cutoff"` is faster.
 """)
@@ -181,8 +181,8 @@ table(
 # ## Labelling a table
 #
 # These calls do much more than one fit, because they cross-validate. On the largest table, most of the time
-# goes to finding each row's exact neighbours. `compare` fits twelve methods 15 times, and divides those
-# fits among the cores.
+# goes to finding each row's exact neighbours. By default, `compare` fits twelve methods 15 times. From
+# 2,000 rows on it divides those fits among the cores, which this table does not show.
 
 # %% tags=["hide-input"]
 tasks = with_ratios(measured("tasks")).set_index("task")
