@@ -21,7 +21,7 @@ def net_correlation(relevant: Ints, k: int) -> Floats:
 
     ``relevant`` lists for each row the row itself, and then its nearest rows in order.
     """
-    largest = min(relevant.shape[1], len(relevant) - 1)
+    largest = _largest_size(relevant)
     if not 1 <= k <= largest:
         raise ValueError(f"These lists allow a set size k from 1 to {largest}, not {k}.")
     return _net_correlations(relevant, k)[-1]
@@ -29,9 +29,14 @@ def net_correlation(relevant: Ints, k: int) -> Floats:
 
 def best_set_sizes(relevant: Ints, smallest: int) -> Ints:
     """For each row, the size from ``smallest`` up with the most net correlation; ties go low."""
-    largest = max(min(relevant.shape[1], len(relevant) - 1), 1)
+    largest = max(_largest_size(relevant), 1)
     smallest = min(smallest, largest)
     return smallest + _net_correlations(relevant, largest)[smallest - 1 :].argmax(axis=0)
+
+
+def _largest_size(relevant: Ints) -> int:
+    """A set is no longer than its row's list, and leaves at least one row outside."""
+    return min(relevant.shape[1], len(relevant) - 1)
 
 
 @compiled
